@@ -18,9 +18,17 @@ help() on a function gives its arguments and an example, and docs/api.md has the
 notebooks/tutorial.ipynb goes from recorded runs to a verdict.
 """
 
+import importlib
+
 import lazy_loader
 
 __version__ = "0.2.0"
+
+# `record` and `triage` each name a function and a package. Python binds a package to its name
+# here only on its first import, so that is done now (they are empty), and the name is taken back.
+for _name in ("triage",):
+    importlib.import_module(f"{__name__}.{_name}")
+    del globals()[_name]
 
 # __init__.pyi lists the names. Each loads on first use, so `benchlib --help` waits for no pandas.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -4,7 +4,6 @@ from .display.cases import show_case as show_case
 from .display.html import show as show
 from .display.parameters import check_parameters as check_parameters
 from .display.summary import show_summary as show_summary
-from .display.triage import triage as triage
 from .errors import InputError as InputError
 from .errors import ParseError as ParseError
 from .layers.checks import check as check
@@ -40,6 +39,7 @@ from .tables import changes as changes
 from .tables import choose_pair as choose_pair
 from .tables import losses as losses
 from .tables import run_table as run_table
+from .triage.widget import triage as triage
 
 __all__: list[str]
 __version__: str

@@ -54,7 +54,7 @@ def add(
     _check(locals())
     from benchlib.adding import cases, suite_file
     from benchlib.suites import load_suite
-    from benchlib.suites.deciding import carried_over
+    from benchlib.suites.decisions import carried_over
     from benchlib.suites.native import label_cwes
 
     file = file / "ground_truth.json" if file.is_dir() else file
@@ -85,7 +85,7 @@ def fetch(suite: o.Suite = None, **filters: Any) -> int:
     """Fill the cache with a suite's pinned sources; exit 1 if one cannot be had."""
     from benchlib.pins import cache
     from benchlib.suites import load_suite
-    from benchlib.suites.deciding import carried_over
+    from benchlib.suites.decisions import carried_over
 
     cases = load_suite(suite, **filters)
     pinned = [case for case in cases.cases if case.pin or case.base]

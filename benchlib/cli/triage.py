@@ -19,9 +19,9 @@ Redo = Annotated[
 
 
 def _queue(arguments: dict[str, Any]) -> tuple[Any, Any]:
-    from benchlib.scoring.queue import questions
     from benchlib.suites import load_suite
-    from benchlib.suites.deciding import Ledger
+    from benchlib.triage.decisions import Ledger
+    from benchlib.triage.queue import questions
 
     suite = load_suite(arguments["suite"], **arguments["filters"])
     options = o.pick(arguments, "redo", "mode", "profile", "root", "min_confidence")
@@ -54,7 +54,7 @@ def export(
 ) -> None:
     """Write the unjudged issues to a CSV, those on which the runs differ first."""
     ledger, queue = _queue(locals())
-    from benchlib.display import sheet
+    from benchlib.triage import sheet
 
     sheet.export(ledger, queue, out)
     how = "; write real, false or ignore under `decision`, then run `benchlib triage apply`"
@@ -73,9 +73,9 @@ def apply(
     as_json: o.Json = False,
 ) -> None:
     """Store the decisions in a CSV beside the suite."""
-    from benchlib.display import sheet
     from benchlib.suites import load_suite
-    from benchlib.suites.deciding import Ledger, default_judge
+    from benchlib.triage import sheet
+    from benchlib.triage.decisions import Ledger, default_judge
 
     ledger = Ledger(load_suite(suite))
     answers = sheet.read(ledger, csv)
@@ -110,7 +110,8 @@ def judge(
 ) -> int:
     """Let a model decide the unjudged issues; exit 1 if it was to, and decided none."""
     arguments = dict(locals())
-    from benchlib.record import judging, loop, tools
+    from benchlib.record import loop, tools
+    from benchlib.triage.judge import judge_all
 
     loaded = tools.load_tool(tool, config, model=model, timeout=timeout, needs_key=not dry_run)
     ledger, queue = _queue(arguments)
@@ -121,7 +122,7 @@ def judge(
         return 0
     budget = loop.Budget(jobs, max_calls, max_cost, scheduler)
     with progress_bar("calls") as advance:
-        result = judging.judge(loaded, ledger, queue, budget, advance)
+        result = judge_all(loaded, ledger, queue, budget, advance)
     made = sum(result.decisions.values())
     if result.failed:
         failed = words.plural(result.failed, "call")

@@ -22,7 +22,7 @@ from benchlib.record.staging import StagedCase, stage_all, warn_of_skipped
 from benchlib.record.tasks import agent_tasks, scanner_tasks
 from benchlib.record.tools import Tool, load_tool
 from benchlib.suites import load_suite
-from benchlib.suites.deciding import carried_over
+from benchlib.suites.decisions import carried_over
 from benchlib.workspace import StrPath
 
 

@@ -4,7 +4,9 @@ Every line stands alone and their order means nothing, so two copies merge by ke
 """
 
 import os
+import re
 import warnings
+from bisect import bisect_left
 from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -18,13 +20,61 @@ from msgspec.structs import replace
 
 from benchlib import schema, sources, taxonomy
 from benchlib.errors import InputError, InputWarning
-from benchlib.files import read_exact
+from benchlib.files import decode, read_exact
 from benchlib.model import Case, Label, Suite, digest
-from benchlib.suites.anchors import Anchor, Code
+from benchlib.pins import cache
 
 SUFFIX = ".decisions.jsonl"
 Answer = Literal["real", "false", "ignore"]
 ANSWERS: tuple[Answer, ...] = ("real", "false", "ignore")
+_AROUND = 2  # lines of code on each side that belong to a place
+_NOT_CODE = re.compile(r"\s*(?:$|//|#(?:\s|$))")
+
+
+class Anchor(Struct, frozen=True):
+    """A stretch of code, without the code. Blank lines, comment lines and spacing do not count."""
+
+    digest: str
+    size: int  # lines of code
+    copy: int  # which of the file's identical stretches it is
+    copies: int
+    marks: tuple[tuple[int, int], ...]  # each line, as a line of the stretch and a distance from it
+
+
+class Code:
+    """One file's lines of code, in which a place is found again after its lines have moved."""
+
+    def __init__(self, content: bytes) -> None:
+        lines = enumerate(decode(content).split("\n"), 1)
+        kept = {number: "".join(x.split()) for number, x in lines if not _NOT_CODE.match(x)}
+        self.numbers, self.lines = list(kept), list(kept.values())
+        self._stretches: dict[int, list[str]] = {}
+
+    def _starts(self, wanted: str, size: int) -> list[int]:
+        if size not in self._stretches:
+            starts = range(len(self.lines) - size + 1)
+            self._stretches[size] = [digest(*self.lines[n : n + size]) for n in starts]
+        return [start for start, own in enumerate(self._stretches[size]) if own == wanted]
+
+    def anchor(self, lines: Sequence[int]) -> Anchor | None:
+        """Line 0 stands for no line, and ties the anchor to the whole file."""
+        if not self.lines:
+            return None
+        last = len(self.lines) - 1
+        places = [min(bisect_left(self.numbers, line), last) for line in lines]
+        start, end = max(min(places) - _AROUND, 0), max(places) + _AROUND if all(lines) else last
+        stretch = self.lines[start : end + 1]
+        starts = self._starts(digest(*stretch), len(stretch))
+        marks = [(n - start, line - self.numbers[n]) for n, line in zip(places, lines, strict=True)]
+        return Anchor(digest(*stretch), len(stretch), starts.index(start), len(starts), (*marks,))
+
+    def find(self, anchor: Anchor) -> list[int] | None:
+        """The anchor's lines now; None if the code has changed, or a copy has come or gone."""
+        starts = self._starts(anchor.digest, anchor.size)
+        if len(starts) != anchor.copies:
+            return None
+        start = starts[anchor.copy]
+        return [max(self.numbers[start + n] + distance, 1) for n, distance in anchor.marks]
 
 
 class Spot(Struct, frozen=True, order=True, array_like=True):
@@ -141,6 +191,17 @@ class Sources:
         self.root = root
         self._case, self._files = "", dict[str, bytes]()
         self._code: dict[tuple[str, str], Code] = {}
+        self._tried: set[str] = set()
+
+    def fetch(self, case: Case) -> None:
+        """A source that cannot be had does not stop a decision, which then stays at its lines."""
+        if case.pin and case.id not in self._tried:
+            self._tried.add(case.id)
+            try:
+                cache.fetch(case.pin)
+            except InputError as error:
+                message = f"case {case.id}: {error}; no decision can be carried to it or from it"
+                warnings.warn(message, InputWarning, stacklevel=2)
 
     def files(self, case: Case) -> dict[str, bytes]:
         if case.id != self._case:  # one case at a time, as a project can be large
@@ -220,3 +281,38 @@ def applied(suite: Suite, without: str | None = None) -> Suite:
         for cases in (suite.cases, suite.all_cases)
     )
     return replace(suite, cases=chosen, all_cases=everything)
+
+
+def akin(a: Case, b: Case) -> bool:
+    """One case, the two sides of a pair, or two versions of one project."""
+    same_project = a.pin and b.pin and (a.pin.kind, a.pin.name) == (b.pin.kind, b.pin.name)
+    return bool(a.id == b.id or (a.pair and a.pair == b.pair) or same_project)
+
+
+def copies(
+    suite: Suite, stored: Sequence[Decision], code: Sources, fetch: bool = True
+) -> list[Decision]:
+    """What akin cases lack of these decisions. It is stored, so scoring needs no source."""
+    cases = {case.id: case for case in suite.all_cases if not case.exhaustive}
+    held = {(x.id, x.place.case, x.pin) for x in stored}
+    by_case = defaultdict(list)
+    for decision in stored:
+        if decision.code and decision.place.case in cases:
+            by_case[decision.place.case].append(decision)
+    moved = []
+    for case in cases.values():
+        offered = (x for name, own in by_case.items() if akin(case, cases[name]) for x in own)
+        lacking = {x.id: x for x in offered if (x.id, case.id, pin_of(case)) not in held}
+        if lacking and fetch:
+            code.fetch(case)
+        if lacking and sources.locate(suite.root, case):
+            moved += [x.moved(code.code(case, x.place.file), case) for x in lacking.values()]
+    return list(filter(None, moved))
+
+
+def carried_over(suite: Suite, fetch: bool = True) -> Suite:
+    """The suite with earlier decisions given to the cases that were added or pinned anew since."""
+    if not (suite.decisions and suite.decisions.exists()):
+        return suite
+    append(suite.decisions, copies(suite, read(suite.decisions), Sources(suite.root), fetch))
+    return applied(suite)

@@ -15,10 +15,10 @@ from msgspec.structs import replace
 import benchlib as bl
 from benchlib.model import Finding
 from benchlib.scoring.decided import spot_of
-from benchlib.scoring.queue import questions
 from benchlib.scoring.table import set_up
-from benchlib.suites.deciding import Ledger
 from benchlib.suites.decisions import applied
+from benchlib.triage.decisions import Ledger
+from benchlib.triage.queue import questions
 
 SHUFFLES = 200
 GOALS = (

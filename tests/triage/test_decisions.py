@@ -11,7 +11,7 @@ import pytest
 import benchlib as bl
 from benchlib import workspace
 from benchlib.errors import InputWarning
-from benchlib.record.judging import read_decision
+from benchlib.triage.judge import read_decision
 from tests.builders import result, write_sarif
 from tests.triage.conftest import CODE
 

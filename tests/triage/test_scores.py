@@ -9,10 +9,10 @@ import benchlib as bl
 from benchlib.display.comparison import describe
 from benchlib.errors import InputWarning
 from benchlib.model import MODES, Attempt, Case, Finding, Label, Parsed, Run, Suite
-from benchlib.scoring.queue import questions
 from benchlib.stats.floors import Floors, breaches
-from benchlib.suites.deciding import Ledger
 from benchlib.suites.decisions import applied
+from benchlib.triage.decisions import Ledger
+from benchlib.triage.queue import questions
 
 FLAW = Label("flaw", True, "sqli", 89, path="db.py", lines=((20, 20),))
 SCORES = ["tp", "precision", "precision_min", "precision_max", "recall", "pool_recall", "f1", "f2"]

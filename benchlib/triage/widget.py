@@ -10,10 +10,10 @@ from benchlib.display.html import Html, bullets
 from benchlib.display.source import excerpt, source_styles
 from benchlib.errors import InputError
 from benchlib.readers.runs import RunsLike
-from benchlib.scoring.queue import Question, questions
-from benchlib.suites.deciding import Ledger, default_judge
 from benchlib.suites.decisions import ANSWERS, Answer, Decision
 from benchlib.suites.load import SuiteLike, as_suite
+from benchlib.triage.decisions import Ledger, default_judge
+from benchlib.triage.queue import Question, questions
 
 _AROUND = 12  # lines shown on each side of an issue
 _MORE = 200  # and behind a click
@@ -26,7 +26,7 @@ def _source(file: str, content: bytes, marked: set[int], around: int) -> Markup:
 
 def _question(ledger: Ledger, question: Question) -> Html:
     issue, place = question.issue, question.place
-    ledger.fetch(question.case)
+    ledger.code.fetch(question.case)
     files, marked = ledger.code.files(question.case), {x.line for x in place.spots if x.line}
     weakness = taxonomy.weaknesses().get(issue.cwe or 0)
     kind = f"CWE-{issue.cwe} {weakness.name if weakness else ''}" if issue.cwe else "No CWE"

@@ -11,8 +11,7 @@ from benchlib.scoring.decided import rule_of, spot_of
 from benchlib.scoring.pooling import Issue
 from benchlib.scoring.table import run_rows, set_up, unjudged_issues
 from benchlib.scoring.verdicts import ROW_COLUMNS
-from benchlib.suites.deciding import carried_over
-from benchlib.suites.decisions import Place, applied
+from benchlib.suites.decisions import Place, applied, carried_over
 
 _INDEX, _STATUS, _WEIGHT = map(ROW_COLUMNS.index, ("index", "status", "weight"))
 HIDDEN = "[tool]"

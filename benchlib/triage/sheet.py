@@ -17,10 +17,10 @@ from benchlib.display.results import to_csv
 from benchlib.errors import InputError
 from benchlib.files import read_text, write
 from benchlib.model import digest
-from benchlib.scoring.queue import Question
 from benchlib.suites import decisions
-from benchlib.suites.deciding import Ledger
 from benchlib.suites.decisions import Answer, Place, Spot
+from benchlib.triage.decisions import Ledger
+from benchlib.triage.queue import Question
 
 COLUMNS = ("id", "case", "file", "line", "cwe", "title", "found_by", "decision", "reason")
 MAX_BYTES = 64 << 20

@@ -19,9 +19,9 @@ from benchlib.record.prompts import Prompt
 from benchlib.record.staging import StagedCase, stage
 from benchlib.record.tasks import Task
 from benchlib.record.tools import LoadedTool
-from benchlib.scoring.queue import Question
-from benchlib.suites.deciding import Ledger
 from benchlib.suites.decisions import ANSWERS, Answer
+from benchlib.triage.decisions import Ledger
+from benchlib.triage.queue import Question
 
 _AROUND = 300  # lines shown on each side of an issue
 _WIDTH = 500  # characters shown of a line
@@ -114,7 +114,7 @@ class Judged(NamedTuple):
     cost: float | None
 
 
-def judge(
+def judge_all(
     tool: LoadedTool,
     ledger: Ledger,
     queue: Sequence[Question],
@@ -128,7 +128,7 @@ def judge(
     tasks = {}
     for question in sorted(queue, key=lambda x: x.case.id):  # so that each case is read once
         case, name = question.case, question.issue.id
-        ledger.fetch(case)
+        ledger.code.fetch(case)
         if files := ledger.code.files(case):
             if case.id not in staged:
                 staged[case.id] = stage(ledger.suite, case, blind=False, lists_source=False)
