@@ -56,6 +56,11 @@ def _notebooks() -> dict[Page, list[str]]:
             raise InputError(
                 f"{path}: not a notebook; save it from JupyterLab or remove it"
             ) from None
+        if any(re.search(r"from benchlib\.report\.(study|layer) ", text) for _, text in cells):
+            raise InputError(
+                f"{path}: release 0.1's notebooks need copying again; "
+                f"run `benchlib init NEW`, and copy NEW/notebooks over {folder}"
+            )
         title = next(
             (text.partition("\n")[0][2:] for _, text in cells if text.startswith("# ")), path.stem
         )

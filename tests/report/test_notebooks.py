@@ -5,7 +5,7 @@ import sys
 import nbformat
 import pytest
 
-from benchlib.report.study import Study
+import benchlib as bl
 from tests.builders import ROOT
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
@@ -70,4 +70,4 @@ def test_papermill_fails_on_a_misspelt_parameter(small_workspace):
     ],
 )
 def test_filters_as_notebook_parameters(small_workspace, parameters, cases):
-    assert "".join(Study(parameters).verdicts["case"]) == cases
+    assert "".join(case.id for case in bl.load_suite(**parameters).cases) == cases
