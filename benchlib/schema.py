@@ -118,7 +118,7 @@ def convert(data: Any, kind: type[T], where: object) -> T:
     except msgspec.ValidationError as error:
         cause, _, key = str(error).partition(" - at `$")
         place = f"{where}: {key.strip('.`')}" if key else where
-        raise InputError(f"{place}: {cause[0].lower()}{cause[1:]}; see docs/formats.md") from None
+        raise InputError(f"{place}: {cause[0].lower()}{cause[1:]}; see docs/reference.md") from None
 
 
 def load(path: Path, kind: type[T]) -> T:

@@ -11,7 +11,8 @@ from benchlib.cli.program import app
 from tests.builders import ROOT
 from tests.tools import api_docs
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *DOCS]
 
 
 def read(name):
@@ -20,6 +21,11 @@ def read(name):
 
 def prose(page):
     return re.sub(r"(?ms)^```.*?^```", "", read(page))
+
+
+def section(page, heading):
+    """The text from that heading to the next."""
+    return prose(page).split(f"# {heading}\n")[1].split("\n#")[0]
 
 
 def anchors(page):
@@ -41,7 +47,7 @@ def test_relative_links_resolve(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [x.name for x in PAGES[1:] if f"](docs/{x.name})" not in read("README.md")] == []
+    assert [x.name for x in DOCS if f"](docs/{x.name})" not in read("README.md")] == []
 
 
 def test_the_api_reference_is_current():
@@ -58,7 +64,8 @@ def test_every_command_is_listed():
     names = []
     for name, command in typer.main.get_group(app).commands.items():
         names += [f"{name} {each}" for each in getattr(command, "commands", ())] or [name]
-    assert [x for x in names if not re.search(f"`{x}[ `]", read("docs/commands.md"))] == []
+    listed = section("docs/reference.md", "Commands")
+    assert [x for x in names if not re.search(f"`{x}[ `]", listed)] == []
 
 
 def test_every_package_is_listed():
@@ -68,7 +75,7 @@ def test_every_package_is_listed():
 
 def test_troubleshooting_quotes_real_messages():
     code = "".join(map(read, (ROOT / "benchlib").rglob("*.py")))
-    messages = re.findall(r"(?m)^\| `(.*?)`", read("docs/troubleshooting.md").split("\n## ")[1])
+    messages = re.findall(r"(?m)^\| `(.*?)`", section("docs/reference.md", "Messages"))
     assert messages
     assert [x for x in messages if x not in code] == []
 

@@ -15,7 +15,7 @@ Args:
 
 An edit to the function, or to your own functions and constants that it names, starts a new run.
 An edit to a file that it reads, to a library or to a service is not seen: give a new
-`tool_version`. docs/python.md has the details.
+`tool_version`. docs/recording.md has the details.
 
 >>> import tempfile
 >>> def review(task):

@@ -215,7 +215,7 @@ def score(
 
     `outcome` is tp, fp, fn or tn, and `reason` says why. Sum the columns `tp`, `fp`, `fn` and `tn`
     to count: they are averaged over repeats, which a count of rows is not. `confirmed` is the part
-    of `tp` that comes from triage, and no part of recall. docs/formats.md lists the other columns.
+    of `tp` that comes from triage, and no part of recall. docs/reference.md has the other columns.
 
     Args:
         suite: A `Suite`, or a path for `load_suite`.

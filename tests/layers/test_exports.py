@@ -68,7 +68,7 @@ def test_requests_export_as_har_and_raw_files(run, answer, sample):
         "out/002-post-find.http",
     ]
     assert result.err.startswith("skipped record 2: the URL is empty")
-    # The file that docs/targets.md hands to sqlmap.
+    # The file that docs/layers.md hands to sqlmap.
     assert (sample / "out/001-get-books.http").read_bytes() == (
         b"GET /books?author=Austen HTTP/1.1\r\nHost: 127.0.0.1:5000\r\n\r\n"
     )

@@ -270,7 +270,7 @@ def test_the_http_service_of_the_docs(bench):
             found = [FOUND] if "sink(" in files["source.py"] else []
             self.wfile.write(json.dumps({"findings": found}).encode())
 
-    docs = (ROOT / "docs/python.md").read_text()
+    docs = (ROOT / "docs/recording.md").read_text()
     example = re.search(r"## An HTTP service.*?```python\n(.*?)```", docs, re.S)[1]
     with HTTPServer(("127.0.0.1", 0), Service) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

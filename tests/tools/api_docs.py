@@ -31,7 +31,8 @@ INTRODUCTION = """\
 # API reference
 
 The examples assume `import benchlib as bl` and `import pandas as pd`, and run as tests.
-[Python](python.md) is the guide, and [Formats](formats.md) lists the tables' columns.
+Start with [the tutorial](../notebooks/tutorial.ipynb). [Reference](reference.md#tables) lists the
+tables' columns.
 """
 
 
