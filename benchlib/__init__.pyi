@@ -6,6 +6,7 @@ from .display.parameters import check_parameters as check_parameters
 from .display.summary import show_summary as show_summary
 from .errors import InputError as InputError
 from .errors import ParseError as ParseError
+from .layers import live as live
 from .layers.checks import check as check
 from .layers.tables import answer_tables as answer_tables
 from .layers.tables import live_scans as live_scans

@@ -9,9 +9,8 @@ from pathlib import Path
 
 from msgspec import Struct, yaml
 
-from benchlib import schema
 from benchlib.errors import InputWarning
-from benchlib.files import write
+from benchlib.files import schema, write
 from benchlib.model import Run
 
 ACCEPTED = "accepted.yaml"  # beside the runs, so that whatever keeps them keeps it too

@@ -55,7 +55,7 @@ def test_the_api_reference_is_current():
 
 
 def test_the_reference_and_help_have_every_public_name():
-    public = set(bl.__all__) - {"plot"}
+    public = set(bl.__all__) - {"live", "plot"}
     assert public - set(" ".join(api_docs.TASKS.values()).split()) == set()
     assert public - set(re.findall(r"\w+", bl.__doc__)) == set()
 

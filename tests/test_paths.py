@@ -9,7 +9,7 @@ import benchlib as bl
 from benchlib.layers.answers import load_answer
 from benchlib.layers.quality import grounding, scored
 from benchlib.readers.recording import Call, Header, Plan, Staged
-from benchlib.sources import read, source_digest
+from benchlib.suites.sources import read, source_digest
 from tests.builders import case, result, write_sarif, write_suite
 
 TRUTH = "flaws: [{id: one, cwe: 89, vuln_class: sqli, file: app.py, lines: [5, 5]}]\n"

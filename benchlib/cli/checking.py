@@ -23,7 +23,7 @@ def init(
     ] = None,
 ) -> None:
     """Copy an editable workspace: corpus, stubs, definitions, fixtures and notebooks."""
-    from benchlib import starter
+    from benchlib.cli import starter
 
     if kept := starter.init(folder, empty, ci is not None):
         printing.note(f"Kept as they are: {', '.join(kept)}")
@@ -127,7 +127,7 @@ def validate(
     as_json: o.Json = False,
 ) -> int:
     """Lint suites, definitions and recordings; exit 1 on an error."""
-    from benchlib.validate import validate as lint
+    from benchlib.cli.validate import validate as lint
 
     problems, checked = lint(path, suite)
     errors = sum(problem.level == "error" for problem in problems)
@@ -162,7 +162,7 @@ def apps(
     ] = None,
 ) -> int:
     """Start, stop or look at the target apps in Docker."""
-    from benchlib import live
+    from benchlib.layers import live
     from benchlib.layers.e2e import compose_files
 
     failed = False

@@ -14,7 +14,7 @@ from benchlib.cli import findings, printing
 from benchlib.cli import options as o
 from benchlib.display import comparison, words
 from benchlib.errors import InputError, InputWarning
-from benchlib.workers import progress_bar
+from benchlib.record.workers import progress_bar
 
 _MOST_WITHHELD = 20  # lines for one case and reason
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from benchlib.cli import options as o
-from benchlib.workers import progress_bar
+from benchlib.record.workers import progress_bar
 
 
 def report(

@@ -52,8 +52,8 @@ def add(
 ) -> None:
     """Add a project, a pull request, or the flawed and the fixed side of a fix."""
     _check(locals())
-    from benchlib.adding import cases, suite_file
     from benchlib.suites import load_suite
+    from benchlib.suites.adding import cases, suite_file
     from benchlib.suites.decisions import carried_over
     from benchlib.suites.native import label_cwes
 
@@ -83,9 +83,9 @@ def add(
 @o.with_filters
 def fetch(suite: o.Suite = None, **filters: Any) -> int:
     """Fill the cache with a suite's pinned sources; exit 1 if one cannot be had."""
-    from benchlib.pins import cache
     from benchlib.suites import load_suite
     from benchlib.suites.decisions import carried_over
+    from benchlib.suites.pins import cache
 
     cases = load_suite(suite, **filters)
     pinned = [case for case in cases.cases if case.pin or case.base]

@@ -9,19 +9,20 @@ from typing import Any
 from markupsafe import Markup
 from msgspec.structs import replace
 
-from benchlib import sources, taxonomy
+from benchlib import taxonomy
 from benchlib.display import words
 from benchlib.display.html import Html, templates
 from benchlib.display.source import AROUND, excerpt, source_styles
 from benchlib.errors import unknown
 from benchlib.model import Case, Finding, Label, Run, Span, Suite
-from benchlib.pins.cache import fetch_all
 from benchlib.readers.agent.envelopes import answer_text
 from benchlib.readers.runs import RunsLike, as_runs
 from benchlib.scoring.findings import fates
 from benchlib.scoring.table import score, set_up
 from benchlib.stats.summary import in_scope
+from benchlib.suites import sources
 from benchlib.suites.load import SuiteLike, as_suite
+from benchlib.suites.pins.cache import fetch_all
 
 MAX_TEXT = 20_000  # characters shown of one answer
 MAX_EXCERPTS = 1000  # for one project

@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from benchlib import sources, taxonomy, workspace
+from benchlib import taxonomy, workspace
 from benchlib.errors import NoRuns, unknown
 from benchlib.files import inside, read_bytes, walk
 from benchlib.layers.definitions import layer_folder
 from benchlib.model import Parsed, Schema, Stub
 from benchlib.readers.fixtures import Fixture, Metadata, load_fixture
+from benchlib.suites import sources
 from benchlib.suites.stubs import GROUND_TRUTH, as_case, load_stub
 
 Choice = str | Iterable[str] | None

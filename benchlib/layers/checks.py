@@ -6,9 +6,8 @@ from typing import NamedTuple
 import pandas as pd
 from msgspec.structs import astuple
 
-from benchlib import schema
 from benchlib.errors import InputError
-from benchlib.files import inside
+from benchlib.files import inside, schema
 from benchlib.layers import definitions, e2e, handoff, parsing, quality
 from benchlib.layers.answers import Answer, Choice, Folders, choose, find_folders, load_answer
 from benchlib.layers.checklist import Checklist

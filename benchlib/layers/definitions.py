@@ -5,10 +5,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from benchlib import live, taxonomy, workspace
+from benchlib import taxonomy, workspace
 from benchlib.errors import InputError, unknown
+from benchlib.files.schema import Count, Share
+from benchlib.layers import live
 from benchlib.model import Request, Schema
-from benchlib.schema import Count, Share
 
 Assertion = Literal["strict", "soft"]
 _MIN_ABOVE_MAX = "min_findings is above max_findings; fix one of them"

@@ -6,9 +6,10 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
-from benchlib import live, workspace
+from benchlib import workspace
 from benchlib.errors import InputError, unknown
 from benchlib.files import inside
+from benchlib.layers import live
 from benchlib.layers.answers import Answer, find_stub, stub_names
 from benchlib.layers.checklist import Checklist
 from benchlib.layers.definitions import E2E, App

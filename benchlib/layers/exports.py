@@ -9,9 +9,10 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import pandas as pd
 
-from benchlib import live, taxonomy
+from benchlib import taxonomy
 from benchlib.errors import InputError
 from benchlib.files import to_json, write
+from benchlib.layers import live
 from benchlib.layers.answers import load_answer
 from benchlib.layers.handoff import convert
 from benchlib.layers.quality import resolved_findings

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import httpx
 
-from benchlib import live
 from benchlib.errors import InputError
+from benchlib.layers import live
 from benchlib.layers.answers import Answer
 from benchlib.layers.checklist import Checklist
 from benchlib.layers.definitions import ExpectedRecord, Handoff

@@ -16,9 +16,9 @@ from benchlib.layers.answers import Answer, stub_files
 from benchlib.layers.checklist import Checklist
 from benchlib.layers.definitions import Quality
 from benchlib.model import Attempt, Finding, Run, Stub, Suite
-from benchlib.paths import CaseFiles
 from benchlib.scoring.table import score
 from benchlib.suites.lint import count_lines
+from benchlib.suites.paths import CaseFiles
 from benchlib.suites.stubs import as_case
 
 _QUOTES = str.maketrans(dict.fromkeys("'`\u2018\u2019\u201c\u201d", '"'))

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from benchlib import live, taxonomy
+from benchlib import taxonomy
 from benchlib.errors import NoRuns
 from benchlib.files import load_yaml
-from benchlib.layers import handoff, quality
+from benchlib.layers import handoff, live, quality
 from benchlib.layers.answers import Answer, Choice, Folders, choose, find_folders
 from benchlib.layers.checks import load_tasks, run_tasks
 from benchlib.layers.e2e import Scan, ScanOptions

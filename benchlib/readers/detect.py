@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from benchlib import sheets, taxonomy
+from benchlib import taxonomy
 from benchlib.errors import InputWarning
 from benchlib.files import normal_path, normal_root, read_bytes, under
 from benchlib.model import Finding, Parsed, Schema
@@ -16,6 +16,7 @@ from benchlib.readers import frames
 from benchlib.readers.agent import read_answer
 from benchlib.readers.formats import Definitions
 from benchlib.readers.reports import read_report
+from benchlib.suites import sheets
 
 _XML = re.compile(rb"\s*(<\?xml[^>]*>)?(?:\s*<!(?:--.*?--|DOCTYPE[^>]*)>)*+\s*<([\w:]+)", re.S)
 

@@ -8,9 +8,8 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from benchlib import schema
 from benchlib.errors import InputError
-from benchlib.files import load_json
+from benchlib.files import load_json, schema
 from benchlib.model import UNKNOWN_SOURCE, Attempt, Parsed, Run, Schema, Usage
 from benchlib.readers.agent import read_answer
 

@@ -9,9 +9,9 @@ from typing import Any
 from msgspec import Struct, field, to_builtins
 from msgspec.structs import replace
 
-from benchlib import schema, workspace
+from benchlib import workspace
 from benchlib.errors import InputError
-from benchlib.files import MAX_YAML_BYTES, normal_path, read_bytes
+from benchlib.files import MAX_YAML_BYTES, normal_path, read_bytes, schema
 from benchlib.model import Finding, Parsed
 from benchlib.readers import fields, signs
 from benchlib.readers.expressions import Unfit, check, evaluate

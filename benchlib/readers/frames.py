@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from benchlib import sheets
 from benchlib.errors import InputError, InputWarning
 from benchlib.files import read_text
 from benchlib.model import UNKNOWN_SOURCE, Attempt, Finding, Parsed, Run
 from benchlib.readers import fields, signs
 from benchlib.readers.fields import KEYS, Fields
 from benchlib.readers.formats import Definitions
+from benchlib.suites import sheets
 
 MAX_REPEATS = 1000
 _BLANK = ("", "nan", "<na>", "n/a", "#n/a", "na", "null", "none", "-")

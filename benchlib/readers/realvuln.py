@@ -8,8 +8,7 @@ from statistics import multimode
 
 from msgspec import Struct
 
-from benchlib import schema
-from benchlib.files import load_json, read_bytes
+from benchlib.files import load_json, read_bytes, schema
 from benchlib.model import Attempt, Finding, Parsed, Run, Status, Usage
 from benchlib.readers.detect import read_output
 from benchlib.readers.formats import Definitions

@@ -11,15 +11,14 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import astuple, replace
 
-from benchlib import schema
 from benchlib.errors import InputError, InputWarning
-from benchlib.files import decode, normal_path, read_exact
+from benchlib.files import decode, normal_path, read_exact, schema
 from benchlib.model import Attempt, Finding, Parsed, Run, Status, Usage, View, digest
-from benchlib.paths import PathIndex, in_dependency
 from benchlib.readers.agent.backends import STOPPED
 from benchlib.readers.detect import read_output, refuse_xml
 from benchlib.readers.formats import Definitions
 from benchlib.readers.reports import read_report
+from benchlib.suites.paths import PathIndex, in_dependency
 from benchlib.taxonomy import any_of
 
 MARK = b'"benchlib-run"'

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from benchlib import schema, taxonomy, workspace
+from benchlib import taxonomy, workspace
 from benchlib.errors import InputError
-from benchlib.files import MAX_YAML_BYTES, read_bytes
+from benchlib.files import MAX_YAML_BYTES, read_bytes, schema
 
 _QUALITY_WORDS = set(taxonomy.spellings("quality_tags"))
 

@@ -12,13 +12,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from benchlib import series, sheets, workspace
+from benchlib import series, workspace
 from benchlib.errors import InputError, InputWarning, NoRuns, unknown
 from benchlib.files import read_bytes, walk
 from benchlib.model import Attempt, Run
 from benchlib.readers import fixtures, frames, realvuln, recording
 from benchlib.readers.detect import read_output
 from benchlib.readers.formats import Definitions
+from benchlib.suites import sheets
 
 _SUFFIXES = (".sarif", ".json", ".jsonl", *sheets.SUFFIXES)
 _UNREADABLE = ("empty", "no_json", "malformed", "truncated", "wrong_shape")

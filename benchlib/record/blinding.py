@@ -7,11 +7,12 @@ from pathlib import Path, PurePosixPath
 
 from msgspec import Struct
 
-from benchlib import sources, taxonomy
+from benchlib import taxonomy
 from benchlib.files import decode, read_exact
 from benchlib.model import Case
 from benchlib.record import projects
 from benchlib.record.comments import blank_comments, lexer_for
+from benchlib.suites import sources
 
 
 def as_text(name: str, content: bytes) -> str | None:

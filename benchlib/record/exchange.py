@@ -9,9 +9,8 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from benchlib import schema
 from benchlib.errors import InputError, InputWarning
-from benchlib.files import load_json, read_text, to_json, walk, write
+from benchlib.files import load_json, read_text, schema, to_json, walk, write
 from benchlib.model import Suite, View, digest
 from benchlib.readers.agent import read_answer
 from benchlib.readers.recording import read_lines

@@ -11,9 +11,9 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from benchlib import schema, series, workspace
+from benchlib import series, workspace
 from benchlib.errors import InputError, unknown
-from benchlib.files import free_path, inside, relative_path, to_json, write
+from benchlib.files import free_path, inside, relative_path, schema, to_json, write
 from benchlib.model import Suite, Usage
 from benchlib.readers.agent import read_answer
 from benchlib.readers.fixtures import Counts, Fixture, Metadata, load_fixture

@@ -11,11 +11,12 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from benchlib import series, sources
+from benchlib import series
 from benchlib.errors import InputError, InputWarning
 from benchlib.files import free_path, read_exact, read_text
 from benchlib.model import Suite, digest
 from benchlib.readers.recording import Call, Header, Line, Plan, refuse_conflict, split_rows
+from benchlib.suites import sources
 
 ONE_NIGHT = timedelta(hours=12)  # an older run of a series is never added to
 

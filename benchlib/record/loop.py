@@ -6,9 +6,9 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import AbstractContextManager, ExitStack
 from typing import NamedTuple, Protocol
 
-from benchlib import workers
 from benchlib.errors import InputWarning
 from benchlib.readers.recording import Call
+from benchlib.record import workers
 from benchlib.record.calls import is_locked_out
 from benchlib.record.commands import stopping
 from benchlib.record.tasks import Task

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchlib import taxonomy
 from benchlib.model import digest
-from benchlib.sources import matches
+from benchlib.suites.sources import matches
 
 # Why something is left out, and the names that are, in lower case.
 _FOLDERS = {

@@ -6,9 +6,9 @@ import warnings
 from msgspec import Struct
 from msgspec.structs import replace
 
-from benchlib import schema, workspace
+from benchlib import workspace
 from benchlib.errors import InputError, InputWarning
-from benchlib.files import is_yaml, read_text
+from benchlib.files import is_yaml, read_text, schema
 from benchlib.model import Schema, View, digest
 
 DEFAULT_PROMPTS = {

@@ -22,7 +22,7 @@ def record(
 ) -> Any:
     from benchlib.record import recorder
     from benchlib.record.against import Gate
-    from benchlib.workers import progress_bar
+    from benchlib.record.workers import progress_bar
 
     filters = inspect.signature(bl.load_suite).parameters.keys() - {"path"}
     known = filters | inspect.signature(recorder.record).parameters.keys() | {*Gate._fields}

@@ -15,15 +15,15 @@ import pygments
 from msgspec import Struct
 from msgspec.structs import replace
 
-from benchlib import sources
 from benchlib.errors import InputError, InputWarning
 from benchlib.files import read_exact, write
 from benchlib.model import Case, Suite, View, digest
-from benchlib.pins import cache
 from benchlib.readers.recording import Staged
 from benchlib.record import blinding, comments, projects
 from benchlib.record.blinding import Tree, as_text, unified_diff
 from benchlib.record.prompts import MAX_PROMPT_BYTES, Prompt
+from benchlib.suites import sources
+from benchlib.suites.pins import cache
 
 _LIMIT = f"the {MAX_PROMPT_BYTES >> 20} MiB that a prompt may hold"
 _DAYS_KEPT = 30  # then a staged copy is deleted, and made again if it is needed

@@ -14,9 +14,9 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import asdict, replace
 
-from benchlib import schema, taxonomy, workspace
+from benchlib import taxonomy, workspace
 from benchlib.errors import InputError, InputWarning, unknown
-from benchlib.files import read_group, read_text, relative_path, walk
+from benchlib.files import read_group, read_text, relative_path, schema, walk
 from benchlib.model import digest
 from benchlib.readers.formats import Definitions
 from benchlib.record.code import code_digest, function_name, import_function

@@ -14,10 +14,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
-from benchlib import sources, workspace
+from benchlib import workspace
 from benchlib.errors import InputError
 from benchlib.files import MAX_BYTES, walk
 from benchlib.model import Suite
+from benchlib.suites import sources
 
 Read = tuple[str, str]  # how a page looked ("open", "list", "stat" or "unknown"), and where
 _INSTALLED = re.compile(r"/(site|dist)-packages/(?!benchlib/bundled/)")
@@ -90,7 +91,7 @@ def watch(out: Path) -> dict[Read, str]:
             callers = (
                 frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None)
             )
-            if not any(name.startswith(("benchlib.live", "benchlib.layers")) for name in callers):
+            if not any(name.startswith("benchlib.layers") for name in callers):
                 reads["unknown", ""] = ""
         elif event == "exec" and os.path.isabs(arguments[0].co_filename):
             note("open", arguments[0].co_filename)  # an imported module

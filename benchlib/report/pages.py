@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from benchlib import workers
 from benchlib.errors import InputError, InputWarning, NoRuns
+from benchlib.record import workers
 from benchlib.report import inputs
 from benchlib.report.menu import CASES, Page, Site
 

@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
 
-from benchlib import workers, workspace
+from benchlib import workspace
 from benchlib.display.parameters import assigned_names
 from benchlib.errors import InputError, unknown
 from benchlib.files import load_json, normal_root
 from benchlib.model import Suite
+from benchlib.record import workers
 from benchlib.report import inputs
 from benchlib.report.menu import CASES, COMPARE, Page, Site
 from benchlib.report.pages import SHIPPED, PageTask, build_page

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from benchlib.errors import InputError
 from benchlib.files import is_absolute, normal_path, normal_root, under
 from benchlib.model import Attempt, Case, Finding, Parsed, Run, Suite
-from benchlib.paths import CaseFiles, PathIndex, in_dependency, leads_to
+from benchlib.suites.paths import CaseFiles, PathIndex, in_dependency, leads_to
 
 Place = tuple[Sequence[Case], str]
 _TEST_NAME = re.compile(r"[^\W_]+")

@@ -9,8 +9,8 @@ from benchlib.readers.runs import RunsLike
 from benchlib.scoring.mapping import CaseAttempt
 from benchlib.scoring.pooling import Issue, merge
 from benchlib.scoring.table import Scoring, set_up
-from benchlib.sources import is_one_file
 from benchlib.suites.load import SuiteLike
+from benchlib.suites.sources import is_one_file
 
 
 class PooledCase(NamedTuple):

@@ -17,7 +17,7 @@ from typing import NamedTuple
 from benchlib import taxonomy
 from benchlib.model import Case, Finding, digest
 from benchlib.scoring.matching import NEAR
-from benchlib.sources import is_one_file
+from benchlib.suites.sources import is_one_file
 
 MOST_CWES = 3  # a longer list would make a finding of every kind
 

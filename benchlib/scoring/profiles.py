@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from benchlib import schema, workspace
+from benchlib import workspace
 from benchlib.errors import unknown
+from benchlib.files import schema
 from benchlib.model import MODES, Mode
 
 Match = Literal["rule_id", "cwe", "acceptable_cwes", "cwe_family", "any"]

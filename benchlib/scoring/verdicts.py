@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from benchlib import sources, taxonomy
+from benchlib import taxonomy
 from benchlib.errors import InputWarning
 from benchlib.model import UNKNOWN_SOURCE, Case, Finding, Label, Run, Suite
 from benchlib.scoring import decided
 from benchlib.scoring.mapping import CaseAttempt
 from benchlib.scoring.matching import Matcher, Verdict
+from benchlib.suites import sources
 
 Row = tuple[object, ...]
 # What varies within a case. `score` adds the columns of the run and of the case.

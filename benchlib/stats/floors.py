@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from msgspec import Struct
 
-from benchlib import schema
 from benchlib.errors import InputError
+from benchlib.files import schema
+from benchlib.files.schema import Share
 from benchlib.model import Mode
-from benchlib.schema import Share
 from benchlib.scoring.metrics import rate
 from benchlib.scoring.table import FEWEST_SAMPLED
 from benchlib.stats.coverage import MIN_COVERAGE

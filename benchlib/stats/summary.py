@@ -10,9 +10,9 @@ import pandas as pd
 
 from benchlib import taxonomy
 from benchlib.errors import InputError, InputWarning, unknown
+from benchlib.files.schema import key_name
 from benchlib.model import Run, Suite
 from benchlib.readers.runs import RunsLike, as_runs
-from benchlib.schema import key_name
 from benchlib.scoring import score
 from benchlib.scoring.metrics import COUNTS, RATES, Array, divide
 from benchlib.stats import unjudged

@@ -18,11 +18,12 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from benchlib import schema, sources, taxonomy
+from benchlib import taxonomy
 from benchlib.errors import InputError, InputWarning
-from benchlib.files import decode, read_exact
+from benchlib.files import decode, read_exact, schema
 from benchlib.model import Case, Label, Suite, digest
-from benchlib.pins import cache
+from benchlib.suites import sources
+from benchlib.suites.pins import cache
 
 SUFFIX = ".decisions.jsonl"
 Answer = Literal["real", "false", "ignore"]

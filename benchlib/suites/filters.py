@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from benchlib import taxonomy
 from benchlib.errors import InputError, unknown
+from benchlib.files.schema import flag
 from benchlib.model import Case, Filters, Suite
-from benchlib.schema import flag
 
 FILTERS = Filters.__struct_fields__
 Choice = str | int | Iterable[str] | None

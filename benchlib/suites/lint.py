@@ -7,9 +7,10 @@ from itertools import combinations, islice, pairwise
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from benchlib import sources, taxonomy
+from benchlib import taxonomy
 from benchlib.files import decode, read_exact, walk
 from benchlib.model import Case, Suite
+from benchlib.suites import sources
 
 _VERDICT = re.compile(taxonomy.any_of("verdict_hint"))
 _HINT = re.compile(f"{_VERDICT.pattern}|{taxonomy.any_of('class_hint')}")

@@ -10,12 +10,22 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from benchlib import sheets, sources, taxonomy, workspace
+from benchlib import taxonomy, workspace
 from benchlib.errors import InputError, InputWarning
 from benchlib.files import is_yaml, load_json, load_yaml, read_bytes, walk
+from benchlib.files.schema import key_name
 from benchlib.model import Case, Suite
-from benchlib.schema import key_name
-from benchlib.suites import decisions, native, openssf, projects, realvuln, stubs, tables
+from benchlib.suites import (
+    decisions,
+    native,
+    openssf,
+    projects,
+    realvuln,
+    sheets,
+    sources,
+    stubs,
+    tables,
+)
 from benchlib.suites.filters import Choice, make_filters, select
 
 _VERSION_2 = re.compile(rb'"schema_version"\s*:\s*"?2\b')

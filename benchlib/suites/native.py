@@ -11,9 +11,9 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from benchlib import schema, taxonomy
+from benchlib import taxonomy
 from benchlib.errors import InputError, InputWarning
-from benchlib.files import load_json, relative_path, walk
+from benchlib.files import load_json, relative_path, schema, walk
 from benchlib.model import Case, Label, Span
 
 WHOLE_FILE = ((1, 10**9),)

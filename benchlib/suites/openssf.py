@@ -6,9 +6,9 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from benchlib import schema, taxonomy
+from benchlib import taxonomy
 from benchlib.errors import InputError, InputWarning
-from benchlib.files import load_json, relative_path
+from benchlib.files import load_json, relative_path, schema
 from benchlib.model import Case, Label, Pin, Span
 from benchlib.suites import native, projects
 

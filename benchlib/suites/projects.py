@@ -7,12 +7,12 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from benchlib import schema, taxonomy
+from benchlib import taxonomy
 from benchlib.errors import InputError
-from benchlib.files import normal_path
+from benchlib.files import normal_path, schema
 from benchlib.model import Case, Label, Pin
-from benchlib.pins import git
 from benchlib.suites import native
+from benchlib.suites.pins import git
 
 VERSION = 2
 _HASH = re.compile(r"sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}")

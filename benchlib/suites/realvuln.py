@@ -5,11 +5,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from benchlib import schema, taxonomy
-from benchlib.files import load_json, relative_path
+from benchlib import taxonomy
+from benchlib.files import load_json, relative_path, schema
 from benchlib.model import Case, Label, Pin, Span
-from benchlib.pins.git import COMMIT
 from benchlib.suites.native import WHOLE_FILE, label_cwes
+from benchlib.suites.pins.git import COMMIT
 from benchlib.suites.projects import checked
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from benchlib import schema, taxonomy
-from benchlib.files import relative_path
+from benchlib import taxonomy
+from benchlib.files import relative_path, schema
 from benchlib.model import Case, Flaw, Label, Launch, Route, Stub
 from benchlib.suites.native import label_cwes
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from benchlib import schema, sheets, taxonomy
+from benchlib import taxonomy
 from benchlib.errors import InputError, InputWarning
-from benchlib.files import relative_path, walk_names
+from benchlib.files import relative_path, schema, walk_names
 from benchlib.model import Case, Label
-from benchlib.suites import native
+from benchlib.suites import native, sheets
 
 SUFFIXES = (".csv", ".tsv", ".txt")
 _HEADINGS: dict[str, list[str]] = taxonomy.spellings("csv_columns")

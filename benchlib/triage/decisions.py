@@ -9,10 +9,9 @@ from datetime import UTC, datetime, timedelta
 
 from msgspec.structs import replace
 
-from benchlib import sources
 from benchlib.errors import InputError
 from benchlib.model import Case, Suite, digest
-from benchlib.suites import decisions
+from benchlib.suites import decisions, sources
 from benchlib.suites.decisions import Answer, Decision, Place, Sources, in_force, pin_of
 
 MAX_REASON = 2000

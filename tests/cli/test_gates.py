@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import benchlib as bl
-from benchlib import sources
+from benchlib.suites import sources
 from tests.builders import ROOT, result, write_sarif
 
 FOUND = json.dumps({"findings": [{"title": "SQL", "cwe": 89, "line": 1}]})

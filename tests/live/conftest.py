@@ -8,7 +8,7 @@ from urllib.parse import unquote_plus
 
 import pytest
 
-from benchlib.live import Unreachable, run_stub
+from benchlib.layers.live import Unreachable, run_stub
 from benchlib.suites.stubs import load_stub
 
 STUBS = Path(__file__).parents[2] / "stubs"

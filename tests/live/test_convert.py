@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchlib.errors import InputError
-from benchlib.live import export_requests, to_har, to_httpx, to_raw
+from benchlib.layers.live import export_requests, to_har, to_httpx, to_raw
 from benchlib.model import Request
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from benchlib import live
+from benchlib.layers import live
 from benchlib.model import Request
 
 pytestmark = pytest.mark.docker

@@ -6,8 +6,8 @@ import time
 import pytest
 
 from benchlib.errors import InputError
-from benchlib.live import MODULES, Limits, attach, run_compose, scan
-from benchlib.live.client import origin
+from benchlib.layers.live import MODULES, Limits, attach, run_compose, scan
+from benchlib.layers.live.client import origin
 from benchlib.model import Request, Route
 
 RECORDS = [Request(url="/a?q=1"), Request(url="/a?q=2")]

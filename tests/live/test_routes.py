@@ -1,6 +1,6 @@
 import pytest
 
-from benchlib.live import match_route
+from benchlib.layers.live import match_route
 from benchlib.model import Route
 
 PATHS = ("/", "/files/{name...}", "/files/{id}", "/users/{id}", "/users/me", "/vets/")

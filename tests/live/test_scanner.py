@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from benchlib.errors import InputError
-from benchlib.live import MODULES, Limits, confirmed, scan
+from benchlib.layers.live import MODULES, Limits, confirmed, scan
 from benchlib.model import Flaw, Request, Route
 
 SQLI, XSS = ["sqli-error-based"], ["xss-reflected"]

@@ -1,7 +1,7 @@
 import pytest
 
 from benchlib.errors import InputError
-from benchlib.live import process, staging
+from benchlib.layers.live import process, staging
 from benchlib.suites.stubs import load_stub
 from benchlib.workspace import folder
 

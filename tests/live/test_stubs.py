@@ -10,8 +10,8 @@ import httpx
 import pytest
 import yaml
 
-from benchlib.live import MODULES, confirmed, route_name, run_stub, scan, staging
-from benchlib.live.process import spawn
+from benchlib.layers.live import MODULES, confirmed, route_name, run_stub, scan, staging
+from benchlib.layers.live.process import spawn
 from benchlib.model import Request
 
 PORTS = {"flask": 5101, "express": 5102, "gin": 5103, "django": 5104, "fastapi": 5105}

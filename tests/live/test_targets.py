@@ -9,14 +9,14 @@ import httpx
 import pytest
 
 from benchlib.errors import InputError
-from benchlib.live import Unreachable, attach, compose_up, run_compose, run_stub
+from benchlib.layers.live import Unreachable, attach, compose_up, run_compose, run_stub
 from benchlib.model import Launch, Stub
 
 # The server is a grandchild, so only ending the whole process group stops it.
 SERVER = ("sh", "-c", '"$0" -m http.server --bind "$HOST" "$PORT" & wait', "{python}")
 HOLDER = f"""
 import pathlib, signal, sys, time
-from benchlib.live import run_stub
+from benchlib.layers.live import run_stub
 from benchlib.model import Launch, Stub
 signal.signal(signal.SIGINT, signal.default_int_handler)
 with run_stub(Stub("app", pathlib.Path(sys.argv[1]), launch=Launch({SERVER!r}))) as url:
@@ -134,5 +134,5 @@ def test_a_missing_compose_file():
 
 
 def test_docker_is_imported_on_use():
-    code = "import sys, benchlib.live; print('docker' in sys.modules)"
+    code = "import sys, benchlib.layers.live; print('docker' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

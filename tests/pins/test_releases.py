@@ -8,7 +8,7 @@ import pytest
 import benchlib as bl
 from benchlib.errors import InputError
 from benchlib.model import Pin
-from benchlib.pins import cache, indexes, limits
+from benchlib.suites.pins import cache, indexes, limits
 
 CODE = "".join(f"step_{n}()\n" for n in range(1, 41))
 FIXED = CODE.replace("step_20()", "safe()")

@@ -1,7 +1,6 @@
 import hashlib
 
-from benchlib import sources
-from benchlib.suites import load_suite
+from benchlib.suites import load_suite, sources
 from tests.builders import case, write_suite
 
 SHOWN = [

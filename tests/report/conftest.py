@@ -4,7 +4,8 @@ import shutil
 import nbformat
 import pytest
 
-from benchlib import load_suite, sources
+from benchlib import load_suite
+from benchlib.suites import sources
 from tests.builders import ROOT, case, result, write_sarif, write_suite
 
 

@@ -1,7 +1,8 @@
 import pytest
 
-from benchlib import InputError, load_suite, sources
+from benchlib import InputError, load_suite
 from benchlib.errors import InputWarning
+from benchlib.suites import sources
 from tests.builders import case, write_suite
 
 

@@ -7,10 +7,10 @@ import pytest
 from msgspec.structs import replace
 
 import benchlib as bl
-from benchlib import sources
 from benchlib.errors import InputError, InputWarning
-from benchlib.paths import CaseFiles
-from benchlib.pins import cache
+from benchlib.suites import sources
+from benchlib.suites.paths import CaseFiles
+from benchlib.suites.pins import cache
 
 SAMPLE = Path(__file__).parent / "samples" / "suite-v2.json"
 PIN = {"kind": "git", "name": "shop", "version": "a" * 40}

@@ -12,10 +12,10 @@ from unittest.mock import patch
 from msgspec import to_builtins
 
 import benchlib as bl
-from benchlib.pins import cache, releases
 from benchlib.record.prompts import review_prompt
 from benchlib.record.staging import stage_all
 from benchlib.record.tasks import agent_tasks
+from benchlib.suites.pins import cache, releases
 from tests.builders import ROOT
 
 RELEASE = ("django", "4.2.1")

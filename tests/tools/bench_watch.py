@@ -9,8 +9,8 @@ from pathlib import Path
 import msgspec
 
 import benchlib as bl
-from benchlib import sources
 from benchlib.readers.recording import Call, Header, Plan, Staged
+from benchlib.suites import sources
 from tests.builders import ROOT
 
 

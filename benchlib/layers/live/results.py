@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from benchlib import taxonomy
-from benchlib.live.points import Point
-from benchlib.live.routes import match_route, parameter, route_name, segments
+from benchlib.layers.live.points import Point
+from benchlib.layers.live.routes import match_route, parameter, route_name, segments
 from benchlib.model import Flaw, Route
 
 

@@ -11,8 +11,8 @@ import httpx
 from msgspec import Struct
 
 from benchlib.errors import InputError
-from benchlib.live.convert import build, headers_of, target_of, to_raw
-from benchlib.live.data import DATA
+from benchlib.layers.live.convert import build, headers_of, target_of, to_raw
+from benchlib.layers.live.data import DATA
 
 STEERING = DATA["steering_headers"]
 MAX_FAILURES = 3  # in a row; after that the target is taken to be down

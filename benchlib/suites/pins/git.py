@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from benchlib.errors import InputError
 from benchlib.model import Pin
-from benchlib.pins import limits
+from benchlib.suites.pins import limits
 
 COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 TIMEOUT = 900

@@ -9,10 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from benchlib import sources
 from benchlib.files import is_absolute, normal_path, under, walk
 from benchlib.model import Case
-from benchlib.pins import cache
+from benchlib.suites import sources
+from benchlib.suites.pins import cache
 
 T = TypeVar("T")
 _MAX_PARTS = 64  # of a longer path, only the end is searched

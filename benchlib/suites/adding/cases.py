@@ -13,13 +13,13 @@ import msgspec
 from msgspec.structs import replace
 
 from benchlib import taxonomy
-from benchlib.adding.changes import Changes, Place, lines_of
-from benchlib.adding.suite_file import Entry
 from benchlib.errors import InputError, InputWarning
 from benchlib.files import relative_path, walk
 from benchlib.model import Pin, Span
-from benchlib.pins import cache, git, releases
 from benchlib.suites import native
+from benchlib.suites.adding.changes import Changes, Place, lines_of
+from benchlib.suites.adding.suite_file import Entry
+from benchlib.suites.pins import cache, git, releases
 
 
 class Request(NamedTuple):

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from benchlib import taxonomy
 from benchlib.files import decode
 from benchlib.model import Span
-from benchlib.pins import git
 from benchlib.record.comments import blank_comments
 from benchlib.record.projects import why_left_out
+from benchlib.suites.pins import git
 
 _HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.M)
 _TEMPLATES = (".html", ".htm", ".jinja", ".jinja2", ".j2", ".ejs", ".erb", ".hbs", ".vue", ".jsp")

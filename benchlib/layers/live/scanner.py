@@ -7,14 +7,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlib.errors import InputError
-from benchlib.live import harmless
-from benchlib.live.client import Client, Exchange, Halt, Limits
-from benchlib.live.convert import target_of, to_httpx, to_raw
-from benchlib.live.modules import Module, select_modules
-from benchlib.live.points import Point, Template
-from benchlib.live.reach import Baseline, Baselines
-from benchlib.live.results import Hit, RecordResult, ScanResult
-from benchlib.live.routes import match_route, route_name
+from benchlib.layers.live import harmless
+from benchlib.layers.live.client import Client, Exchange, Halt, Limits
+from benchlib.layers.live.convert import target_of, to_httpx, to_raw
+from benchlib.layers.live.modules import Module, select_modules
+from benchlib.layers.live.points import Point, Template
+from benchlib.layers.live.reach import Baseline, Baselines
+from benchlib.layers.live.results import Hit, RecordResult, ScanResult
+from benchlib.layers.live.routes import match_route, route_name
 from benchlib.model import Request, Route
 
 EXCERPT = 400  # characters of a response kept on each side of the proof

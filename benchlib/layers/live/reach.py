@@ -6,11 +6,11 @@ from typing import Any
 import httpx
 from msgspec import Struct
 
-from benchlib.live import harmless
-from benchlib.live.client import Client, Exchange
-from benchlib.live.convert import build, to_raw
-from benchlib.live.points import Point, Template, Values
-from benchlib.live.routes import slash_differs
+from benchlib.layers.live import harmless
+from benchlib.layers.live.client import Client, Exchange
+from benchlib.layers.live.convert import build, to_raw
+from benchlib.layers.live.points import Point, Template, Values
+from benchlib.layers.live.routes import slash_differs
 from benchlib.model import Route
 
 _NOWHERE = "/benchlib-no-such-route"

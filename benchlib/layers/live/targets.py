@@ -9,10 +9,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from benchlib import files
-from benchlib.live import compose, staging
-from benchlib.live.client import Client, Limits, origin
-from benchlib.live.convert import to_httpx
-from benchlib.live.process import Unreachable, last_line, last_logged, spawn
+from benchlib.layers.live import compose, staging
+from benchlib.layers.live.client import Client, Limits, origin
+from benchlib.layers.live.convert import to_httpx
+from benchlib.layers.live.process import Unreachable, last_line, last_logged, spawn
 from benchlib.model import Request, Stub
 
 # A stub can be made to read its own environment, and FLASK_DEBUG would give it a console.

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from urllib.parse import unquote
 
-from benchlib.live import urls
+from benchlib.layers.live import urls
 from benchlib.model import Route
 
 

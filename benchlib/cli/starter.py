@@ -17,7 +17,7 @@ from benchlib import workspace
 from benchlib.errors import InputError
 from benchlib.files import walk
 
-_PACKAGE = Path(__file__).resolve().parent
+_PACKAGE = Path(__file__).resolve().parents[1]
 _KEPT = ("benchlib.yaml", "README.md", ".gitignore")  # a repository may have its own
 
 

@@ -12,8 +12,8 @@ import httpx
 
 from benchlib import files
 from benchlib.errors import InputError
-from benchlib.live import urls
-from benchlib.live.data import DATA
+from benchlib.layers.live import urls
+from benchlib.layers.live.data import DATA
 from benchlib.model import Request
 
 FORM = "application/x-www-form-urlencoded"

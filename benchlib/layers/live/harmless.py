@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from benchlib.live.data import DATA
+from benchlib.layers.live.data import DATA
 
 READ_METHODS = ("GET", "HEAD", "OPTIONS")
 WRITE_STATUSES = (201, 202, 204, 409)

@@ -9,10 +9,10 @@ from urllib.parse import parse_qsl, quote, unquote, urlencode
 import httpx
 from msgspec import Struct
 
-from benchlib.live import routes, urls
-from benchlib.live.client import STEERING
-from benchlib.live.convert import FORM, build, cookies_of, headers_of, target_of
-from benchlib.live.harmless import is_plain_name
+from benchlib.layers.live import routes, urls
+from benchlib.layers.live.client import STEERING
+from benchlib.layers.live.convert import FORM, build, cookies_of, headers_of, target_of
+from benchlib.layers.live.harmless import is_plain_name
 from benchlib.model import Route
 
 Kind = Literal["path", "query", "form", "json", "header", "cookie"]

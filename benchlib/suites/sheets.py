@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from benchlib import schema, taxonomy
+from benchlib import taxonomy
 from benchlib.errors import InputError
-from benchlib.files import read_text
+from benchlib.files import read_text, schema
 
 SUFFIXES = (".csv", ".tsv")
 Header = tuple[str, int, list[str]]  # the delimiter, the line's number and its cells

@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from benchlib import files
 from benchlib.errors import InputError
-from benchlib.live.process import Unreachable, last_logged, spawn
+from benchlib.layers.live.process import Unreachable, last_logged, spawn
 from benchlib.model import Launch, Stub, digest
 
 PREPARE_SECONDS = 600

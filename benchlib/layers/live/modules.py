@@ -9,8 +9,8 @@ from typing import Literal
 from msgspec import Struct, convert
 
 from benchlib.errors import InputError, unknown
-from benchlib.live.client import Exchange
-from benchlib.live.data import DATA
+from benchlib.layers.live.client import Exchange
+from benchlib.layers.live.data import DATA
 
 MARK = "benchlib-probe"
 ELSEWHERE = "benchlib-probe.invalid"  # a reserved name, which never resolves

@@ -22,7 +22,7 @@ from packaging import utils
 
 from benchlib.errors import InputError
 from benchlib.files import read_exact
-from benchlib.pins import limits
+from benchlib.suites.pins import limits
 
 _ACCEPT = {
     "pypi": "application/vnd.pypi.simple.v1+json, text/html;q=0.5",

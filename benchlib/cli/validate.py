@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
-from benchlib import live, schema, workspace
+from benchlib import workspace
 from benchlib.errors import InputError, InputWarning, unknown
-from benchlib.files import is_yaml, load_yaml, read_bytes, walk
-from benchlib.layers import definitions
+from benchlib.files import is_yaml, load_yaml, read_bytes, schema, walk
+from benchlib.layers import definitions, live
 from benchlib.layers.answers import find_folders, load_answer
 from benchlib.layers.checks import load_task
 from benchlib.model import Suite

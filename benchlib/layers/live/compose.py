@@ -11,7 +11,7 @@ from typing import Any
 from msgspec import Struct
 
 from benchlib.errors import InputError
-from benchlib.live.process import Unreachable, if_killed, last_line
+from benchlib.layers.live.process import Unreachable, if_killed, last_line
 
 COMPOSE_SECONDS = 900
 

@@ -13,9 +13,9 @@ from filelock import FileLock
 from benchlib import files
 from benchlib.errors import InputError
 from benchlib.model import Case, digest
-from benchlib.pins import cache
 from benchlib.suites import projects, stubs, tables
 from benchlib.suites.load import load_cases
+from benchlib.suites.pins import cache
 
 Entry = dict[str, Any]
 

@@ -13,7 +13,7 @@ from typing import Literal
 from benchlib.errors import InputError
 from benchlib.files import is_absolute, normal_path
 from benchlib.model import Pin
-from benchlib.pins import indexes, limits
+from benchlib.suites.pins import indexes, limits
 
 
 def _checked(kind: str, archive: indexes.Archive, expected: str) -> bytes:
