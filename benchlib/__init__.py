@@ -20,7 +20,11 @@ notebooks/tutorial.ipynb goes from recorded runs to a verdict.
 
 import importlib
 
+import importlib
+
 import lazy_loader
+
+from benchlib import model
 
 __version__ = "0.2.0"
 
@@ -32,3 +36,12 @@ for _name in ("triage",):
 
 # __init__.pyi lists the names. Each loads on first use, so `benchlib --help` waits for no pandas.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+def _write_html(thing: model.Shown) -> str:
+    # Loaded on first use, as the public names are.
+    objects = importlib.import_module("benchlib.display.objects")
+    return str(objects.to_html(thing)._repr_html_())
+
+
+model.Shown.html_writer = _write_html

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterable
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from msgspec import Struct, field, json
 from msgspec.structs import replace
@@ -36,6 +36,20 @@ def digest(*parts: object) -> str:
     """A short, stable hash of the parts' text."""
     text = "\0".join(map(str, parts))
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:12]
+
+
+class Shown:
+    """A base for whatever a notebook shows as HTML.
+
+    The core holds no HTML. `import benchlib` sets the writer, which finds each type's own HTML
+    among the functions that are registered with `objects.to_html`.
+    """
+
+    __slots__ = ()
+    html_writer: ClassVar[Callable[["Shown"], str]]
+
+    def _repr_html_(self) -> str:
+        return Shown.html_writer(self)
 
 
 class Finding(Struct, frozen=True, gc=False):
@@ -228,7 +242,7 @@ class Filters(Struct, frozen=True, omit_defaults=True):
         return ",".join(words) or "none"
 
 
-class Suite(Struct, frozen=True):
+class Suite(Struct, Shown, frozen=True):
     """Cases and their labels. `cases` holds those of `all_cases` that the filters kept."""
 
     name: str
@@ -250,11 +264,6 @@ class Suite(Struct, frozen=True):
     def __repr__(self) -> str:
         return f"<Suite {self.name}: {len(self.cases)} cases, {self.format}, {self.digest}>"
 
-    def _repr_html_(self) -> str:
-        from benchlib.display.objects import suite_html
-
-        return suite_html(self)._repr_html_()
-
 
 class Attempt(Struct, frozen=True):
     """One case and repeat. With no `case`, one scan of the whole suite."""
@@ -270,7 +279,7 @@ class Attempt(Struct, frozen=True):
     batch: str | None = None  # the same for cases that were answered in one call
 
 
-class Run(Struct, frozen=True):
+class Run(Struct, Shown, frozen=True):
     """What one tool, with one set of settings, answered on a suite's cases."""
 
     name: str
@@ -329,11 +338,6 @@ class Run(Struct, frozen=True):
     def is_sample(self) -> bool:
         """Whether the run is a `--sample`, and has not since grown to all the cases."""
         return any(sample.keys() - (self.scope or {}).keys() for sample in self.samples)
-
-    def _repr_html_(self) -> str:
-        from benchlib.display.objects import runs_html
-
-        return runs_html([self])._repr_html_()
 
 
 class Check(Struct, frozen=True):

@@ -1,18 +1,26 @@
 """Suites, runs, comparisons and whole scorings, as a notebook shows them."""
 
-from collections.abc import Sequence
+from functools import singledispatch
 
 import pandas as pd
 from markupsafe import Markup
 
 from benchlib.display import comparison, watching, words
 from benchlib.display.html import Html, badge, bullets, point, show, signature
-from benchlib.model import Run, Suite
+from benchlib.model import Run, Shown, Suite
+from benchlib.readers.runs import Runs
 from benchlib.stats.drift import Comparison
 from benchlib.stats.watching import Watch
 from benchlib.tables import run_table
 
 
+@singledispatch
+def to_html(thing: Shown) -> Html:
+    """To show a new type, derive it from `Shown` and register a function for it here."""
+    return Html(repr(thing))
+
+
+@to_html.register
 def suite_html(suite: Suite) -> Html:
     labels = pd.DataFrame(
         [(c.language, x.vulnerable, not x.vulnerable) for c in suite.cases for x in c.labels],
@@ -29,7 +37,13 @@ def suite_html(suite: Suite) -> Html:
     return Html(head, show(labels.groupby("language").sum(), fold="By language", empty=None))
 
 
-def runs_html(runs: Sequence[Run]) -> Html:
+@to_html.register
+def run_html(run: Run) -> Html:
+    return runs_html(Runs([run]))
+
+
+@to_html.register
+def runs_html(runs: Runs) -> Html:
     if not runs:
         return Html("No runs.")
     table = run_table(runs).drop(columns="changed").replace("", None)

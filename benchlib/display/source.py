@@ -12,7 +12,7 @@ from pygments.lexers.special import TextLexer
 
 from benchlib.files import decode
 from benchlib.model import Span
-from benchlib.record.comments import lexer_for
+from benchlib.suites.comments import lexer_for
 
 AROUND = 6  # lines shown before and after a place
 MAX_LINES, MAX_WIDTH = 500, 500

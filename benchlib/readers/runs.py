@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from benchlib import series, workspace
 from benchlib.errors import InputError, InputWarning, NoRuns, unknown
 from benchlib.files import read_bytes, walk
-from benchlib.model import Attempt, Run
+from benchlib.model import Attempt, Run, Shown
 from benchlib.readers import fixtures, frames, realvuln, recording
 from benchlib.readers.detect import read_output
 from benchlib.readers.formats import Definitions
@@ -27,7 +27,7 @@ _NOT_RUNS = (b'"is_vulnerable"', b'"raw_output"', b'"signature"')  # labels, fix
 RunsLike = Run | workspace.StrPath | Iterable[Run | workspace.StrPath] | None
 
 
-class Runs(list[Run]):
+class Runs(list[Run], Shown):
     """A list of runs that can also be looked up by name: `runs["claude-terse"]`."""
 
     def __getitem__(self, key: Any) -> Any:
@@ -40,11 +40,6 @@ class Runs(list[Run]):
 
     def __contains__(self, item: object) -> bool:
         return any(item in (run, run.name) for run in self)
-
-    def _repr_html_(self) -> str:
-        from benchlib.display.objects import runs_html
-
-        return runs_html(self)._repr_html_()
 
 
 def _file(path: Path, in_folder: bool) -> Iterator[Run | fixtures.Fixture]:

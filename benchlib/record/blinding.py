@@ -10,9 +10,8 @@ from msgspec import Struct
 from benchlib import taxonomy
 from benchlib.files import decode, read_exact
 from benchlib.model import Case
-from benchlib.record import projects
-from benchlib.record.comments import blank_comments, lexer_for
-from benchlib.suites import sources
+from benchlib.suites import giveaways, sources
+from benchlib.suites.comments import blank_comments, lexer_for
 
 
 def as_text(name: str, content: bytes) -> str | None:
@@ -44,9 +43,9 @@ class Tree(Struct, frozen=True):
     versions: tuple[str, ...] = ()  # to hide
 
     @property
-    def _secrets(self) -> projects.Secrets | None:
+    def _secrets(self) -> giveaways.Secrets | None:
         hides = self.blind and self.case.is_real_project
-        return projects.Secrets(self.versions) if hides else None
+        return giveaways.Secrets(self.versions) if hides else None
 
     def entries(self) -> Iterator[sources.Entry]:
         labelled = self.case.labelled_files
@@ -55,7 +54,7 @@ class Tree(Struct, frozen=True):
         def rule(name: str, path: Path) -> str | None:
             if name.rstrip("/") in asked_for:
                 return None
-            return projects.why_left_out(name, path, labelled)
+            return giveaways.why_left_out(name, path, labelled)
 
         return sources.entries(self.root, self.case, rule if self._secrets else None)
 

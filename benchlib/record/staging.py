@@ -19,10 +19,10 @@ from benchlib.errors import InputError, InputWarning
 from benchlib.files import read_exact, write
 from benchlib.model import Case, Suite, View, digest
 from benchlib.readers.recording import Staged
-from benchlib.record import blinding, comments, projects
+from benchlib.record import blinding
 from benchlib.record.blinding import Tree, as_text, unified_diff
 from benchlib.record.prompts import MAX_PROMPT_BYTES, Prompt
-from benchlib.suites import sources
+from benchlib.suites import comments, giveaways, sources
 from benchlib.suites.pins import cache
 
 _LIMIT = f"the {MAX_PROMPT_BYTES >> 20} MiB that a prompt may hold"
@@ -40,7 +40,7 @@ class Contents(Struct, frozen=True):
 @lru_cache
 def _rules_version() -> str:
     """Changes with the code that blinds, so that the cache never serves an older rule's work."""
-    modules = (sources, blinding, comments, projects, sys.modules[__name__])
+    modules = (sources, blinding, comments, giveaways, sys.modules[__name__])
     code = [Path(module.__file__ or "").read_bytes() for module in modules]
     return digest(*code, pygments.__version__, sys.version_info[:2])
 
@@ -168,7 +168,7 @@ def _versions(suite: Suite, sides: list[Case]) -> tuple[str, ...]:
     for side in sides:
         found = sources.locate(suite.root, side)
         if found and found.is_dir() and not (side.pin and side.pin.kind != "git"):
-            versions |= projects.stated_versions(found)
+            versions |= giveaways.stated_versions(found)
     return tuple(sorted(versions))
 
 

@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from benchlib.record.comments import blank_comments
 from benchlib.record.staging import stage, stage_all
 from benchlib.suites import load_suite, sources
+from benchlib.suites.comments import blank_comments
 from tests.builders import ROOT, case, write_suite
 
 # Each pair is a line and what is left of it; a lone line stays as it is.

@@ -12,10 +12,10 @@ import pytest
 import benchlib as bl
 from benchlib.errors import InputWarning
 from benchlib.record import blinding
-from benchlib.record.projects import Secrets
 from benchlib.record.prompts import review_prompt
 from benchlib.record.staging import stage_all
 from benchlib.record.tasks import agent_tasks
+from benchlib.suites.giveaways import Secrets
 from benchlib.suites.lint import lint
 
 FLAW = "shop/cve_2031_12345.py"

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from benchlib import taxonomy
 from benchlib.files import decode
 from benchlib.model import Span
-from benchlib.record.comments import blank_comments
-from benchlib.record.projects import why_left_out
+from benchlib.suites.comments import blank_comments
+from benchlib.suites.giveaways import why_left_out
 from benchlib.suites.pins import git
 
 _HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.M)
