@@ -20,8 +20,6 @@ notebooks/tutorial.ipynb goes from recorded runs to a verdict.
 
 import importlib
 
-import importlib
-
 import lazy_loader
 
 from benchlib import model

@@ -8,7 +8,7 @@ from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from benchlib.display import words
+from benchlib.stats import words
 from benchlib.stats.watching import Watch
 from benchlib.tables import LOSSES
 

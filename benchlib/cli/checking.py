@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from benchlib.cli import options as o
 from benchlib.cli import printing
-from benchlib.display import words
+from benchlib.stats import words
 
 _OUTCOMES = ("pass", "warn", "fail", "skip")
 

@@ -6,8 +6,8 @@ from typing import Any
 import benchlib as bl
 from benchlib.cli import options as o
 from benchlib.cli import printing
-from benchlib.display import words
 from benchlib.errors import InputError, InputWarning
+from benchlib.stats import words
 
 _NEED_LABELS = ("metric", "margin", "mode", "profile", "by", "floors")
 _LABEL_FILTERS = ("vuln_class", "positive_only", "negative_only")

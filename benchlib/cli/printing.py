@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from benchlib.display import words
 from benchlib.display.comparison import describe, flipped
+from benchlib.stats import words
 
 
 def note(text: str) -> None:

@@ -12,9 +12,10 @@ from typer import Argument, Option
 import benchlib as bl
 from benchlib.cli import findings, printing
 from benchlib.cli import options as o
-from benchlib.display import comparison, words
+from benchlib.display import comparison
 from benchlib.errors import InputError, InputWarning
 from benchlib.record.workers import progress_bar
+from benchlib.stats import words
 
 _MOST_WITHHELD = 20  # lines for one case and reason
 

@@ -11,7 +11,8 @@ from typer import Argument, Option
 import benchlib as bl
 from benchlib.cli import findings, printing
 from benchlib.cli import options as o
-from benchlib.display import comparison, words
+from benchlib.display import comparison
+from benchlib.stats import words
 
 
 def load_settings(arguments: dict[str, Any]) -> tuple[Any, Any, dict[str, Any]]:

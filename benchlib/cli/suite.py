@@ -7,8 +7,8 @@ from typer import Argument, Option, Typer
 
 from benchlib.cli import options as o
 from benchlib.cli import printing
-from benchlib.display import words
 from benchlib.errors import InputError
+from benchlib.stats import words
 
 app = Typer(rich_markup_mode=None, help="Add real projects to a suite, and fetch their sources.")
 _Releases = Annotated[

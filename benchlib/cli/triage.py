@@ -7,8 +7,8 @@ from typer import Argument, Option, Typer
 
 from benchlib.cli import options as o
 from benchlib.cli import printing
-from benchlib.display import words
 from benchlib.record.workers import progress_bar
+from benchlib.stats import words
 
 app = Typer(
     help="Decide the findings that no label covers.", rich_markup_mode=None, no_args_is_help=True

@@ -8,8 +8,8 @@ from typer import Option
 import benchlib as bl
 from benchlib.cli import options as o
 from benchlib.cli import printing
-from benchlib.display import words
 from benchlib.errors import InputError
+from benchlib.stats import words
 
 
 def _accept(state: Any, runs: Any) -> None:

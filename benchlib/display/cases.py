@@ -10,7 +10,6 @@ from markupsafe import Markup
 from msgspec.structs import replace
 
 from benchlib import taxonomy
-from benchlib.display import words
 from benchlib.display.html import Html, templates
 from benchlib.display.source import AROUND, excerpt, source_styles
 from benchlib.errors import unknown
@@ -19,6 +18,7 @@ from benchlib.readers.agent.envelopes import answer_text
 from benchlib.readers.runs import RunsLike, as_runs
 from benchlib.scoring.findings import fates
 from benchlib.scoring.table import score, set_up
+from benchlib.stats import words
 from benchlib.stats.summary import in_scope
 from benchlib.suites import sources
 from benchlib.suites.load import SuiteLike, as_suite

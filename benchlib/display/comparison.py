@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from benchlib.display import markdown
-from benchlib.display.words import (
+from benchlib.stats.words import (
     METRICS,
     interval,
     listed,

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 import pandas as pd
 from markupsafe import Markup
 
-from benchlib.display import markdown, words
+from benchlib.display import markdown
 from benchlib.display.comparison import what_differs
 from benchlib.display.html import Html, badge, bullets, show
 from benchlib.display.results import records
-from benchlib.display.words import percent, plural
+from benchlib.stats import words
 from benchlib.stats.findings import FindingsComparison
 from benchlib.stats.turnover import LEVEL
+from benchlib.stats.words import percent, plural
 
 
 def _meaning(change: FindingsComparison) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from benchlib.display import words
+from benchlib.stats import words
 from benchlib.tables import LOSSES
 
 MAX_ROWS = 500

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from benchlib.display.words import one_line
+from benchlib.stats.words import one_line
 
 
 def _escaped(found: re.Match[str]) -> str:

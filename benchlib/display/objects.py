@@ -5,10 +5,11 @@ from functools import singledispatch
 import pandas as pd
 from markupsafe import Markup
 
-from benchlib.display import comparison, watching, words
+from benchlib.display import comparison, watching
 from benchlib.display.html import Html, badge, bullets, point, show, signature
 from benchlib.model import Run, Shown, Suite
 from benchlib.readers.runs import Runs
+from benchlib.stats import words
 from benchlib.stats.drift import Comparison
 from benchlib.stats.watching import Watch
 from benchlib.tables import run_table

@@ -12,9 +12,9 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from benchlib import series, workspace
-from benchlib.display.words import missing
 from benchlib.errors import InputWarning
 from benchlib.files import to_json, write
+from benchlib.stats.words import missing
 
 if TYPE_CHECKING:
     from benchlib.stats.drift import Comparison

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 from markupsafe import Markup
 
-from benchlib.display import words
 from benchlib.display.html import Html, bullets, point, signature
 from benchlib.model import Suite
+from benchlib.stats import words
 from benchlib.tables import losses
 
 Card = tuple[str, str, str]  # the question, the answer, and its details

@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from benchlib.display import markdown, words
+from benchlib.display import markdown
 from benchlib.display.comparison import flip_cells
-from benchlib.display.words import listed, percent, plural, rate
+from benchlib.stats import words
 from benchlib.stats.paired import FEWEST_UNITS
+from benchlib.stats.words import listed, percent, plural, rate
 
 if TYPE_CHECKING:
     from benchlib.stats.watching import Watch

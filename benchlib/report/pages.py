@@ -90,8 +90,8 @@ def _listing(task: PageTask, parameters: dict[str, Any]) -> dict[str, str]:
 def _build_here(task: PageTask, scratch: str) -> PageResult:
     import nbformat
 
-    from benchlib.display.words import NO_SOURCE
     from benchlib.report import engine
+    from benchlib.stats.words import NO_SOURCE
 
     for name in [name for name in os.environ if name.startswith("NYX_BENCH_")]:
         del os.environ[name]  # the caller's are among the parameters; a worker's do not count

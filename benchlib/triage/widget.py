@@ -5,11 +5,11 @@ from typing import Any
 from markupsafe import Markup
 
 from benchlib import taxonomy
-from benchlib.display import words
 from benchlib.display.html import Html, bullets
 from benchlib.display.source import excerpt, source_styles
 from benchlib.errors import InputError
 from benchlib.readers.runs import RunsLike
+from benchlib.stats import words
 from benchlib.suites.decisions import ANSWERS, Answer, Decision
 from benchlib.suites.load import SuiteLike, as_suite
 from benchlib.triage.decisions import Ledger, default_judge

@@ -8,7 +8,7 @@ import sys
 import lxml.html
 import pytest
 
-from benchlib.display import words
+from benchlib.stats import words
 from tests.builders import ROOT, result, write_sarif
 
 COLUMNS = {

@@ -5,8 +5,9 @@ from math import nan
 import pandas as pd
 import pytest
 
-from benchlib.display import html, words
+from benchlib.display import html
 from benchlib.display.results import to_csv
+from benchlib.stats import words
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1+1", "@SUM(1)", "\t=1", "\r=1", "  =1"])

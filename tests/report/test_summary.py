@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import benchlib as bl
-from benchlib.display import words
+from benchlib.stats import words
 from tests.builders import ROOT, case, write_suite
 
 NO_CHANGES = pd.DataFrame(columns=["tool", "candidate", "verdict", "difference"])
