@@ -28,7 +28,7 @@ __version__ = "0.2.0"
 
 # `record` and `triage` each name a function and a package. Python binds a package to its name
 # here only on its first import, so that is done now (they are empty), and the name is taken back.
-for _name in ("triage",):
+for _name in ("record", "triage"):
     importlib.import_module(f"{__name__}.{_name}")
     del globals()[_name]
 

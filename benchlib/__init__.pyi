@@ -1,5 +1,4 @@
 from . import plot as plot
-from . import record as record
 from .display.cases import show_case as show_case
 from .display.html import show as show
 from .display.parameters import check_parameters as check_parameters
@@ -17,6 +16,7 @@ from .model import Suite as Suite
 from .readers.agent import parse_findings as parse_findings
 from .readers.agent import parse_http_records as parse_http_records
 from .readers.runs import load_runs as load_runs
+from .record.recorder import record as record
 from .scoring.findings import findings as findings
 from .scoring.table import score as score
 from .stats.drift import Comparison as Comparison

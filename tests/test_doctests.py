@@ -15,7 +15,6 @@ PUBLIC = {name: getattr(bl, name) for name in bl.__all__}
 PUBLIC |= {f"plot.{name}": getattr(bl.plot, name) for name in bl.plot.__all__}
 PUBLIC["Run.from_frame"] = bl.Run.from_frame
 FUNCTIONS = {name: thing for name, thing in PUBLIC.items() if inspect.isfunction(thing)}
-FUNCTIONS["record"] = bl.record  # a package that can be called
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)

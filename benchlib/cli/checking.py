@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from benchlib.cli import options as o
 from benchlib.cli import printing
+from benchlib.options import Root
 from benchlib.stats import words
 
 _OUTCOMES = ("pass", "warn", "fail", "skip")
@@ -39,7 +40,7 @@ def parse(
     schema: Annotated[
         Literal["findings", "http_records"], Option(help="What it holds.")
     ] = "findings",
-    root: o.Root = None,
+    root: Root = None,
     as_json: o.Json = False,
 ) -> int:
     """Show what is read from one output; exit 1 unless it is ok."""
@@ -95,13 +96,21 @@ def check(
     as_json: o.Json = False,
 ) -> int:
     """Run the agent layers' definitions; exit 1 if a strict check fails."""
-    settings = o.pick(locals(), "fixtures", "stubs", "docker", "require_targets", "allow_remote")
     from benchlib import layers
     from benchlib.display.results import records
     from benchlib.files import write
     from benchlib.layers.exports import to_junit
 
-    checks = layers.check(definitions, layer, definition=definition or (), **settings)
+    checks = layers.check(
+        definitions,
+        layer,
+        definition=definition or (),
+        fixtures=fixtures,
+        stubs=stubs,
+        docker=docker,
+        require_targets=require_targets,
+        allow_remote=allow_remote,
+    )
     if junit:
         write(junit, to_junit(checks))
     totals = Counter(checks["outcome"])

@@ -1,12 +1,13 @@
 """What the commands do without labels."""
 
 import warnings
+from pathlib import Path
 from typing import Any
 
 import benchlib as bl
-from benchlib.cli import options as o
 from benchlib.cli import printing
 from benchlib.errors import InputError, InputWarning
+from benchlib.options import Gate, Rules
 from benchlib.stats import words
 
 _NEED_LABELS = ("metric", "margin", "mode", "profile", "by", "floors")
@@ -17,24 +18,31 @@ _SHOWN = [
 ]
 
 
-def compare(arguments: dict[str, Any]) -> int:
+def refuse_label_options(context: Any) -> None:
+    """Also one that is given with its default value."""
+    names = _NEED_LABELS + _LABEL_FILTERS
+    given = [x for x in names if context.get_parameter_source(x).name != "DEFAULT"]
+    if given:
+        flags = ", ".join(f"--{name.removeprefix('vuln_').replace('_', '-')}" for name in given)
+        raise InputError(f"--findings ignores labels, so it cannot use {flags}; leave one out")
+
+
+def compare(
+    cases: Any, pair: Any, gate: Gate, rules: Rules, markdown: Path | None, as_json: bool
+) -> int:
     """`compare --findings`."""
     from benchlib.display import findings
     from benchlib.display.results import fields
-    from benchlib.readers import load_pair, mark_reviewed
 
-    given = list(o.given(arguments, *_NEED_LABELS))
-    given += [name.removeprefix("vuln_") for name in _LABEL_FILTERS if arguments["filters"][name]]
-    if given:
-        flags = ", ".join(f"--{name.replace('_', '-')}" for name in given)
-        raise InputError(f"--findings ignores labels, so it cannot use {flags}; leave one out")
-    cases = bl.load_suite(arguments["suite"], **arguments["filters"])
-    pair = load_pair(arguments["baseline"], arguments["candidate"], arguments["runs"])
-    pair = mark_reviewed(pair, arguments["reviewed"])
-    settings = o.given(arguments, "root", "min_confidence", "seed", "min_coverage", "fail_on")
+    settings: dict[str, Any] = _pooling(rules._asdict()) | {
+        "seed": gate.seed,
+        "fail_on": gate.fail_on or (),
+    }
+    if gate.min_coverage is not None:
+        settings["min_coverage"] = gate.min_coverage
     change = bl.compare_findings(cases, pair, pair[0].name, pair[-1].name, **settings)
-    printing.append_summary(arguments["markdown"], findings.to_markdown(change))
-    if arguments["as_json"]:
+    printing.append_summary(markdown, findings.to_markdown(change))
+    if as_json:
         printing.json(fields(change, gate=change.gate, passed=change.passed))
     else:
         print(f"{change.headline}: ", end="")

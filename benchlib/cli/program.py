@@ -13,12 +13,14 @@ import typer
 
 from benchlib import __version__
 from benchlib.cli import checking, recording, scoring, site, suite, triage, watch
+from benchlib.cli.options import add_commands
 from benchlib.cli.printing import note
 from benchlib.errors import InputError, InputWarning
 
 # Plain help: drawing it with rich would take longer than all the rest.
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for _command in (
+add_commands(
+    app,
     checking.init,
     recording.record,
     scoring.score,
@@ -33,8 +35,7 @@ for _command in (
     recording.generate,
     recording.export_prompts,
     recording.import_answers,
-):
-    app.command()(_command)
+)
 app.add_typer(suite.app, name="suite")
 app.add_typer(triage.app, name="triage")
 

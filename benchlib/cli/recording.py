@@ -14,6 +14,23 @@ from benchlib.cli import findings, printing
 from benchlib.cli import options as o
 from benchlib.display import comparison
 from benchlib.errors import InputError, InputWarning
+from benchlib.options import (
+    Budget,
+    Config,
+    Flag,
+    Gate,
+    Model,
+    Prompt,
+    Recording,
+    Repeats,
+    Rules,
+    RunName,
+    RunsOut,
+    Selection,
+    Setup,
+    View,
+    with_options,
+)
 from benchlib.record.workers import progress_bar
 from benchlib.stats import words
 
@@ -108,103 +125,73 @@ def _warn_of_unused(when: str, options: dict[str, object]) -> None:
         warnings.warn(f"no effect {when}: {', '.join(given)}", InputWarning, stacklevel=2)
 
 
-@o.with_filters
+@with_options(without=("root", "min_confidence"))
 def record(
     tool: o.Tool = None,
-    config: o.Config = None,
     suite: o.Suite = None,
-    repeats: o.Repeats = 1,
-    out: o.RunsOut = None,
-    name: o.RunName = None,
-    prompt: o.Prompt = None,
-    view: o.View = "source",
-    model: o.Model = None,
-    tool_version: Annotated[str | None, Option(help="The version, if it cannot be asked.")] = None,
-    rules: Annotated[str | None, Option(help="Rules, for a scanner that brings none.")] = None,
-    jobs: o.Jobs = None,
-    timeout: o.Timeout = None,
-    max_calls: o.MaxCalls = None,
-    max_cost: o.MaxCost = None,
-    blind: Annotated[bool, Option(help="Hide names and comments from the tool.")] = True,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="Estimate calls and cost, list what is withheld, and stop.")
+        bool, Flag("Estimate calls and cost, list what is withheld, and stop.")
     ] = False,
-    scheduler: o.Scheduler = None,
-    as_json: o.Json = False,
-    former_name: Annotated[
-        str | None, Option(help="The old name of a renamed suite folder, if its run is not found.")
-    ] = None,
-    fresh: Annotated[
-        bool, Option("--fresh", help="Start a new dated run of a series, which --name names.")
-    ] = False,
-    sample: Annotated[
-        int | None, Option(min=1, help="Only this many units (pairs), drawn at random.")
-    ] = None,
-    seed: Annotated[int, Option(min=0, help="For --sample and --against.")] = 0,
-    against: Annotated[
-        str | None, Option(help="Compare with this run, and stop once a regression is clear.")
-    ] = None,
-    metric: o.Metric = "f1",
-    margin: o.Margin = 0.02,
-    min_coverage: o.MinCoverage = None,
-    fail_on: o.FailOn = None,
-    mode: o.Mode = None,
-    profile: o.Profile = None,
     markdown: o.Markdown = None,
-    **filters: Any,
+    as_json: o.Json = False,
+    *,
+    setup: Setup,
+    recording: Recording,
+    budget: Budget,
+    gate: Gate,
+    scoring: Rules,
+    selection: Selection,
 ) -> int:
     """Run a tool on a suite, save the run and score it."""
-    arguments = dict(locals())
-    from benchlib.record import recorder
-    from benchlib.record.against import Gate
+    from benchlib.record.recorder import record_run
     from benchlib.suites import decisions
 
-    del arguments["as_json"], arguments["filters"], arguments["markdown"]
-    given = {x: value for x in Gate._fields if (value := arguments.pop(x)) is not None}
-    arguments["gate"] = Gate(**given)
-    if against is None and (markdown or arguments["gate"] != Gate()):
-        # Exit 0 would read as a gate that passed.
-        raise InputError("the options of a comparison need a baseline; give --against RUN")
+    if markdown and recording.against is None:
+        raise InputError(
+            "--markdown is for a comparison, which needs a baseline; give --against RUN"
+        )
     if markdown:
         printing.append_summary(markdown, "")  # a wrong path is found before calls are paid for
-    if seed and sample is None and against is None:
-        _warn_of_unused("without --sample or --against", {"--seed": seed})
-    cases = arguments["suite"] = bl.load_suite(suite, **filters)
+    if gate.seed and recording.sample is None and recording.against is None:
+        _warn_of_unused("without --sample or --against", {"--seed": gate.seed})
+    cases = bl.load_suite(suite, **selection._asdict())
     # What a Python reviewer prints must stay out of the results.
     with redirect_stdout(sys.stderr), progress_bar("calls") as advance:
-        result = recorder.record(**arguments, progress=advance)
+        result = record_run(tool, cases, setup, recording, budget, gate, scoring, dry_run, advance)
     if result.comparison:
         printing.append_summary(markdown, comparison.to_markdown(result.comparison))
     if not dry_run:
         # Loaded again, as recording may have carried decisions over to a new case.
-        return _tell(result, decisions.applied(cases), as_json, fresh)
-    unused = {"--jobs": jobs, "--timeout": timeout, "--max-cost": max_cost}
-    _warn_of_unused("on a dry run", {**unused, "--scheduler": scheduler})
-    _tell_plan(result, max_calls, as_json)
+        return _tell(result, decisions.applied(cases), as_json, recording.fresh)
+    unused = {"--jobs": budget.jobs, "--timeout": budget.timeout, "--max-cost": budget.max_cost}
+    _warn_of_unused("on a dry run", {**unused, "--scheduler": budget.scheduler})
+    _tell_plan(result, budget.max_calls, as_json)
     return 0
 
 
-@o.with_filters
+@with_options()
 def export_prompts(
     folder: Annotated[Path, Argument(help="A new folder.")],
     suite: o.Suite = None,
-    prompt: o.Prompt = None,
-    view: o.View = "source",
-    repeats: o.Repeats = 1,
+    prompt: Prompt = None,
+    view: View = None,
+    repeats: Repeats = 1,
     batch: Annotated[int, Option(min=1, help="Cases in one file; twins never share one.")] = 1,
     batch_api: Annotated[
         str | None, Option(metavar="TOOL", help="Also write requests for this tool's batch API.")
     ] = None,
-    model: o.Model = None,
-    config: o.Config = None,
-    **filters: Any,
+    model: Model = None,
+    config: Config = None,
+    *,
+    selection: Selection,
 ) -> None:
     """Write blind prompts, to be answered elsewhere."""
     from benchlib.record import exchange, tools
     from benchlib.record.prompts import review_prompt
 
+    view = view or "source"
     tool = tools.load_tool(batch_api, config, model=model, needs_key=False) if batch_api else None
-    cases = bl.load_suite(suite, **filters)
+    cases = bl.load_suite(suite, **selection._asdict())
     template = review_prompt(prompt or (tool.prompt if tool else None), view)
     written = words.plural(
         exchange.export_prompts(cases, folder, template, repeats, batch, view, tool), "file"
@@ -222,11 +209,11 @@ def export_prompts(
 def import_answers(
     folder: Annotated[Path, Argument(help="The folder that export-prompts wrote.")],
     tool: Annotated[str, Option(help="What answered.")] = "imported",
-    model: o.Model = None,
-    name: o.RunName = None,
+    model: Model = None,
+    name: RunName = None,
     notes: o.Notes = "",
     suite: o.Suite = None,
-    out: o.RunsOut = None,
+    out: RunsOut = None,
     as_json: o.Json = False,
 ) -> int:
     """Save answers from elsewhere as a run, and score it."""
@@ -239,8 +226,8 @@ def import_answers(
 
 def generate(
     agent: o.Tool = None,
-    config: o.Config = None,
-    model: o.Model = None,
+    config: Config = None,
+    model: Model = None,
     only: Annotated[list[str] | None, Option(help="A stub, a template or STUB-TEMPLATE.")] = None,
     out: Annotated[Path | None, Option(help="The folder of fixtures. Default: fixtures.")] = None,
     force: Annotated[

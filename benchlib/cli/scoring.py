@@ -6,25 +6,32 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 import benchlib as bl
 from benchlib.cli import findings, printing
 from benchlib.cli import options as o
 from benchlib.display import comparison
+from benchlib.options import Gate, MinCoverage, Rules, Selection, with_options
 from benchlib.stats import words
 
 
-def load_settings(arguments: dict[str, Any]) -> tuple[Any, Any, dict[str, Any]]:
+def load_settings(
+    suite: Path | None,
+    selection: Selection,
+    floors: Path | None,
+    min_coverage: float | None,
+    rules: Rules,
+) -> tuple[Any, Any, dict[str, Any]]:
     """The suite, the floors and the scoring rules that a command's arguments ask for."""
     from benchlib.stats.floors import load_floors
     from benchlib.stats.settings import check_coverage
 
-    floors = load_floors(arguments["floors"]) if arguments["floors"] else None
-    check_coverage(arguments["min_coverage"] or 0)
-    rules = o.pick(arguments, "mode", "profile", "root", "min_confidence")
-    rules["mode"] = rules["mode"] or (floors and floors.mode)
-    return bl.load_suite(arguments["suite"], **arguments["filters"]), floors, rules
+    limits = load_floors(floors) if floors else None
+    check_coverage(min_coverage or 0)
+    if limits and not rules.mode:
+        rules = rules._replace(mode=limits.mode)
+    return bl.load_suite(suite, **selection._asdict()), limits, rules._asdict()
 
 
 @contextmanager
@@ -37,30 +44,27 @@ def _no_garbage_collection() -> Iterator[None]:
         gc.enable()
 
 
-@o.with_filters
+@with_options()
 @_no_garbage_collection()
 def score(
     runs: o.Runs = None,
     suite: o.Suite = None,
-    mode: o.Mode = None,
-    profile: o.Profile = None,
     by: o.By = None,
-    root: o.Root = None,
     floors: o.Floors = None,
-    min_confidence: o.Confidence = None,
-    min_coverage: o.MinCoverage = None,
+    min_coverage: MinCoverage = None,
     reviewed: o.Reviewed = False,
     latest: Annotated[Path | None, Option(help="Write here, not to reports/latest.json.")] = None,
     as_json: o.Json = False,
-    **filters: Any,
+    *,
+    matching: Rules,
+    selection: Selection,
 ) -> int:
     """Score runs against ground truth."""
-    arguments = dict(locals())
     from benchlib.display.results import records, save_latest
     from benchlib.readers import mark_reviewed
     from benchlib.stats.floors import Floors, breaches
 
-    cases, limits, rules = load_settings(arguments)
+    cases, limits, rules = load_settings(suite, selection, floors, min_coverage, matching)
     loaded = mark_reviewed(bl.load_runs(runs), reviewed)
     table = findings.scores(cases, loaded, by, **rules)
     if as_json:
@@ -75,7 +79,7 @@ def score(
     return bool(short)
 
 
-@o.with_filters
+@with_options()
 def compare(
     baseline: Annotated[str, Argument(help="A run's name or path.")],
     candidate: Annotated[str, Argument(help="A run's name or path.")],
@@ -85,58 +89,49 @@ def compare(
     of_findings: Annotated[
         bool, Option("--findings", help="Ignore labels: did the issues that it reports change?")
     ] = False,
-    metric: Annotated[
-        str | None, Option(help="precision, recall, f1 (the default), f2, fpr or youden.")
-    ] = None,
-    margin: Annotated[
-        float | None, Option(help="A change inside this is `equivalent`. Default: 0.02.")
-    ] = None,
-    min_coverage: o.MinCoverage = None,
-    fail_on: Annotated[
-        list[str] | None,
-        Option(
-            help="Also exit 1 on `inconclusive`, `slice` (one regressed) or, with --findings, "
-            "`untestable` (too few repeats)."
-        ),
-    ] = None,
-    seed: Annotated[int, Option(min=0, help="For the resampling.")] = 0,
     markdown: o.Markdown = None,
     suite: o.Suite = None,
-    mode: o.Mode = None,
-    profile: o.Profile = None,
     by: o.By = None,
-    root: o.Root = None,
     floors: o.Floors = None,
-    min_confidence: o.Confidence = None,
     reviewed: o.Reviewed = False,
     as_json: o.Json = False,
-    **filters: Any,
+    *,
+    context: Context,
+    gate: Gate,
+    matching: Rules,
+    selection: Selection,
 ) -> int:
     """Say whether the candidate really got worse; exit 1 if so, or if evidence is missing."""
-    arguments = dict(locals())
+    from benchlib.readers import load_pair, mark_reviewed
+
     if of_findings:
-        return findings.compare(arguments)
-    cases, limits, rules = load_settings(arguments)
+        findings.refuse_label_options(context)
+        cases = bl.load_suite(suite, **selection._asdict())
+        pair = mark_reviewed(load_pair(baseline, candidate, runs), reviewed)
+        return findings.compare(cases, pair, gate, matching, markdown, as_json)
+    cases, limits, rules = load_settings(suite, selection, floors, gate.min_coverage, matching)
     from benchlib import scoring
     from benchlib.display.results import comparison_fields
-    from benchlib.readers import load_pair, mark_reviewed
     from benchlib.stats import drift
-    from benchlib.stats import floors as gate
+    from benchlib.stats.floors import Floors, breaches, least_coverage
     from benchlib.stats.summary import score_table
 
     pair = mark_reviewed(load_pair(baseline, candidate, runs), reviewed)
     verdicts = scoring.score(cases, pair, **rules)
     old, new = pair[0].name, pair[-1].name
-    least = gate.least_coverage(limits or gate.Floors(), new, min_coverage)
-    settings = o.given(arguments, "metric", "margin", "seed", "fail_on")
-    change = drift.compare(verdicts, old, new, min_coverage=least, **settings)
+    least = least_coverage(limits or Floors(), new, gate.min_coverage)
+    settings: dict[str, Any] = gate._asdict() | {
+        "min_coverage": least,
+        "fail_on": gate.fail_on or (),
+    }
+    change = drift.compare(verdicts, old, new, **settings)
     table = score_table(cases, pair, by, **rules) if by or limits else None
     short = []
     if limits:
         # One file may hold floors for a whole folder of runs, of which two are compared by name.
         by_name = not (Path(baseline).exists() or Path(candidate).exists())
         others = [run.name for run in bl.load_runs(runs)] if by_name and limits.runs else []
-        short = gate.breaches(table, limits, new, min_coverage, others)
+        short = breaches(table, limits, new, gate.min_coverage, others)
     printing.append_summary(markdown, comparison.to_markdown(change, short))
     if as_json:
         printing.json(comparison_fields(change, floors=short if limits else None, by=by and table))

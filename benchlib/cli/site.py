@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from benchlib.cli import options as o
+from benchlib.options import Profile, Root, Scheduler
 from benchlib.record.workers import progress_bar
 
 
@@ -18,8 +19,8 @@ def report(
         list[str] | None, Option(help="Add pages for this language, or for `all`.")
     ] = None,
     out: Annotated[Path | None, Option(help="The site's folder. Default: reports.")] = None,
-    profile: o.Profile = None,
-    root: o.Root = None,
+    profile: Profile = None,
+    root: Root = None,
     parameter: Annotated[
         list[str] | None,
         Option("--parameter", "-p", help="NAME=VALUE, for the notebooks that take it."),
@@ -27,7 +28,7 @@ def report(
     jobs: Annotated[
         int | None, Option(min=1, help="Notebooks at a time. Default: the cores.")
     ] = None,
-    scheduler: o.Scheduler = None,
+    scheduler: Scheduler = None,
     no_source: Annotated[
         bool, Option("--no-source", help="Publish no source code, and none of the tools' words.")
     ] = False,

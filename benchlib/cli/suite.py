@@ -1,13 +1,14 @@
 """suite add and suite fetch."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
 from benchlib.cli import options as o
 from benchlib.cli import printing
 from benchlib.errors import InputError
+from benchlib.options import Selection, with_options
 from benchlib.stats import words
 
 app = Typer(rich_markup_mode=None, help="Add real projects to a suite, and fetch their sources.")
@@ -17,19 +18,14 @@ _Releases = Annotated[
 ]
 
 
-def _check(given: dict[str, Any]) -> None:
-    if sum(bool(given[name]) for name in ("git", "pypi", "npm", "folder")) != 1:
-        raise InputError("name one source: --git, --pypi, --npm or --dir")
-    forms = [name for name in ("rev", "fix", "base", "head") if given[name] is not None]
-    if forms and not given["git"]:
+def _check_revisions(git: str | None, **revisions: str | None) -> None:
+    forms = [name for name, revision in revisions.items() if revision is not None]
+    if forms and not git:
         raise InputError(f"--{forms[0]} needs --git; add it")
-    if forms not in ([], ["rev"], ["fix"], ["base", "head"]) or "" in map(given.get, forms):
+    if forms not in ([], ["rev"], ["fix"], ["base", "head"]) or "" in revisions.values():
         raise InputError("give one of: --rev REV, --fix REV, or --base REV with --head REV")
-    if (given["fix"] or given["pypi"] or given["npm"]) and not given["cwe"]:
-        raise InputError("a pair needs its kind of flaw; add --cwe, such as --cwe 89")
 
 
-@app.command()
 def add(
     file: Annotated[Path, Argument(help="The suite's JSON or YAML file. It is made if need be.")],
     git: Annotated[str | None, Option(help="A repository's folder or URL.")] = None,
@@ -51,12 +47,16 @@ def add(
     notes: Annotated[str | None, Option(help="What the flaw is, and its advisory.")] = None,
 ) -> None:
     """Add a project, a pull request, or the flawed and the fixed side of a fix."""
-    _check(locals())
     from benchlib.suites import load_suite
     from benchlib.suites.adding import cases, suite_file
     from benchlib.suites.decisions import carried_over
     from benchlib.suites.native import label_cwes
 
+    if sum(map(bool, (git, pypi, npm, folder))) != 1:
+        raise InputError("name one source: --git, --pypi, --npm or --dir")
+    _check_revisions(git, rev=rev, fix=fix, base=base, head=head)
+    if (fix or pypi or npm) and not cwe:
+        raise InputError("a pair needs its kind of flaw; add --cwe, such as --cwe 89")
     file = file / "ground_truth.json" if file.is_dir() else file
     suite_file.existing(file)  # a file that cannot be added to is refused before any download
     cwes = label_cwes(cwe or [], "--cwe")
@@ -79,15 +79,14 @@ def add(
     print(f"Added {names} to {file}" if added else f"{file} holds this already; nothing added")
 
 
-@app.command()
-@o.with_filters
-def fetch(suite: o.Suite = None, **filters: Any) -> int:
+@with_options()
+def fetch(suite: o.Suite = None, *, selection: Selection) -> int:
     """Fill the cache with a suite's pinned sources; exit 1 if one cannot be had."""
     from benchlib.suites import load_suite
     from benchlib.suites.decisions import carried_over
     from benchlib.suites.pins import cache
 
-    cases = load_suite(suite, **filters)
+    cases = load_suite(suite, **selection._asdict())
     pinned = [case for case in cases.cases if case.pin or case.base]
     missing = cache.fetch_all(pinned)
     carried_over(cases, fetch=False)
@@ -96,3 +95,6 @@ def fetch(suite: o.Suite = None, **filters: Any) -> int:
     total = words.plural(len(pinned), "pinned case")
     print(f"{len(pinned) - len(missing)} of {total} in {cache.home()}")
     return bool(missing)
+
+
+o.add_commands(app, add, fetch)

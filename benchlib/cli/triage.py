@@ -7,6 +7,7 @@ from typer import Argument, Option, Typer
 
 from benchlib.cli import options as o
 from benchlib.cli import printing
+from benchlib.options import Budget, Config, Model, Rules, Selection, with_options
 from benchlib.record.workers import progress_bar
 from benchlib.stats import words
 
@@ -18,14 +19,15 @@ Redo = Annotated[
 ]
 
 
-def _queue(arguments: dict[str, Any]) -> tuple[Any, Any]:
+def _queue(
+    path: Path | None, selection: Selection, runs: Any, redo: str | None, rules: Rules
+) -> tuple[Any, Any]:
     from benchlib.suites import load_suite
     from benchlib.triage.decisions import Ledger
     from benchlib.triage.queue import questions
 
-    suite = load_suite(arguments["suite"], **arguments["filters"])
-    options = o.pick(arguments, "redo", "mode", "profile", "root", "min_confidence")
-    queue = questions(suite, arguments["runs"], **options)
+    suite = load_suite(path, **selection._asdict())
+    queue = questions(suite, runs, redo, **rules._asdict())
     if all(case.exhaustive for case in suite.cases):
         printing.note(f"The labels of {suite.name} are exhaustive, so no finding is unjudged.")
     return Ledger(suite), queue
@@ -38,31 +40,27 @@ def _tell(as_json: bool, text: str, **facts: object) -> None:
         print(words.one_line(text))
 
 
-@app.command()
-@o.with_filters
+@with_options()
 def export(
     runs: o.Runs = None,
     out: Annotated[Path, Option(help="The CSV to write.")] = Path("triage.csv"),
     suite: o.Suite = None,
     redo: Redo = None,
-    mode: o.Mode = None,
-    profile: o.Profile = None,
-    root: o.Root = None,
-    min_confidence: o.Confidence = None,
     as_json: o.Json = False,
-    **filters: Any,
+    *,
+    rules: Rules,
+    selection: Selection,
 ) -> None:
     """Write the unjudged issues to a CSV, those on which the runs differ first."""
-    ledger, queue = _queue(locals())
     from benchlib.triage import sheet
 
+    ledger, queue = _queue(suite, selection, runs, redo, rules)
     sheet.export(ledger, queue, out)
     how = "; write real, false or ignore under `decision`, then run `benchlib triage apply`"
     text = f"{words.plural(len(queue), 'issue')} in {out}{how if queue else ''}"
     _tell(as_json, text, path=str(out), issues=len(queue))
 
 
-@app.command()
 def apply(
     csv: Annotated[Path, Argument(help="What `triage export` wrote, with decisions filled in.")],
     suite: o.Suite = None,
@@ -86,41 +84,34 @@ def apply(
     _tell(as_json, text, path=str(ledger.path), stored=stored, known=known)
 
 
-@app.command()
-@o.with_filters
+@with_options()
 def judge(
     tool: Annotated[str, Argument(help="An agent: a preset or your own.")],
     runs: o.Runs = None,
     suite: o.Suite = None,
-    config: o.Config = None,
-    model: o.Model = None,
-    jobs: o.Jobs = None,
-    timeout: o.Timeout = None,
-    max_calls: o.MaxCalls = None,
-    max_cost: o.MaxCost = None,
-    scheduler: o.Scheduler = None,
+    config: Config = None,
+    model: Model = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Count the calls, and stop.")] = False,
     redo: Redo = None,
-    mode: o.Mode = None,
-    profile: o.Profile = None,
-    root: o.Root = None,
-    min_confidence: o.Confidence = None,
     as_json: o.Json = False,
-    **filters: Any,
+    *,
+    budget: Budget,
+    rules: Rules,
+    selection: Selection,
 ) -> int:
     """Let a model decide the unjudged issues; exit 1 if it was to, and decided none."""
-    arguments = dict(locals())
-    from benchlib.record import loop, tools
+    from benchlib.record import tools
     from benchlib.triage.judge import judge_all
 
-    loaded = tools.load_tool(tool, config, model=model, timeout=timeout, needs_key=not dry_run)
-    ledger, queue = _queue(arguments)
+    loaded = tools.load_tool(
+        tool, config, model=model, timeout=budget.timeout, needs_key=not dry_run
+    )
+    ledger, queue = _queue(suite, selection, runs, redo, rules)
     twins = ledger.twins([x.place for x in queue])  # the same code is paid for once
     queue = [x for x in queue if x.place not in twins]
     if dry_run:
         _tell(as_json, f"{words.plural(len(queue), 'call')} needed", needed=len(queue))
         return 0
-    budget = loop.Budget(jobs, max_calls, max_cost, scheduler)
     with progress_bar("calls") as advance:
         result = judge_all(loaded, ledger, queue, budget, advance)
     made = sum(result.decisions.values())
@@ -135,3 +126,6 @@ def judge(
     text += f"; the same command does the other {len(queue) - made}" if len(queue) > made else ""
     _tell(as_json, text, path=str(ledger.path), labelled="model-labelled", **result._asdict())
     return bool(result.failed or result.no_source) and not made
+
+
+o.add_commands(app, export, apply, judge)

@@ -9,6 +9,7 @@ import benchlib as bl
 from benchlib.cli import options as o
 from benchlib.cli import printing
 from benchlib.errors import InputError
+from benchlib.options import Gate, Rules, Selection, with_options
 from benchlib.stats import words
 
 
@@ -26,7 +27,7 @@ def _accept(state: Any, runs: Any) -> None:
     printing.note(f"The baseline now starts at {first}. Keep {path} with the runs.")
 
 
-@o.with_filters
+@with_options(without=("fail_on", "seed"))
 def watch(
     runs: o.Runs = None,
     baseline: Annotated[int, Option(min=1, help="How many of the first runs to pool.")] = 7,
@@ -37,43 +38,39 @@ def watch(
         bool, Option("--accept", help="Make the present level the baseline from now on.")
     ] = False,
     series: Annotated[str | None, Option(help="Which series, if there are several.")] = None,
-    metric: o.Metric = "f1",
     findings: Annotated[
         bool, Option("--findings", help="Watch the findings themselves; needs no labels.")
     ] = False,
-    margin: Annotated[float, Option(help="A drop inside this raises no alarm.")] = 0.02,
     false_alarms: Annotated[float, Option(help="The chance of any in a period.")] = 0.05,
     period: Annotated[int, Option(min=1, help="Runs in a period.")] = 30,
     max_age: Annotated[
         float | None,
         Option(help="Days until the latest run is overdue. Default: by a --fresh series' pace."),
     ] = None,
-    min_coverage: o.MinCoverage = None,
     markdown: o.Markdown = None,
     suite: o.Suite = None,
-    mode: o.Mode = None,
-    profile: o.Profile = None,
     by: o.By = None,
-    root: o.Root = None,
     floors: o.Floors = None,
-    min_confidence: o.Confidence = None,
     as_json: o.Json = False,
-    **filters: Any,
+    *,
+    gate: Gate,
+    matching: Rules,
+    selection: Selection,
 ) -> int:
     """Say whether the latest run of a series is still as good; exit 1 on an alarm."""
-    arguments = dict(locals())
     from benchlib.cli.scoring import load_settings
     from benchlib.display import watching
     from benchlib.display.markdown import literal
     from benchlib.display.results import watch_fields
-    from benchlib.stats import floors as gate
+    from benchlib.stats.floors import Floors, breaches, least_coverage
     from benchlib.stats.summary import score_table
 
     if accept and pin:
         raise InputError("--accept and --pin both choose the baseline; give one")
-    cases, limits, rules = load_settings(arguments)
-    settings = o.pick(arguments, "series", "metric", "margin", "false_alarms", "period", "max_age")
-    settings["min_coverage"] = gate.least_coverage(limits or gate.Floors(), "", min_coverage)
+    cases, limits, rules = load_settings(suite, selection, floors, gate.min_coverage, matching)
+    settings: dict[str, Any] = {"series": series, "metric": gate.metric, "margin": gate.margin}
+    settings |= {"false_alarms": false_alarms, "period": period, "max_age": max_age}
+    settings["min_coverage"] = least_coverage(limits or Floors(), "", gate.min_coverage)
 
     def look() -> tuple[Any, Any]:
         loaded: Any = bl.load_runs(runs)
@@ -89,7 +86,7 @@ def watch(
         loaded, state = look()
     table = score_table(cases, [loaded[state.latest]], by, **rules) if by or limits else None
     names = [run.name for run in loaded]
-    short = gate.breaches(table, limits, state.latest, min_coverage, names) if limits else []
+    short = breaches(table, limits, state.latest, gate.min_coverage, names) if limits else []
     below = "".join(f"\nBelow a floor: {literal(line)}\n" for line in short)
     printing.append_summary(markdown, state.to_markdown() + below)
     if as_json:

@@ -1,16 +1,17 @@
 """Records against a baseline, and stops as soon as a regression is clear."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
 from benchlib.errors import InputError
 from benchlib.model import Attempt, Case, Run, Suite
+from benchlib.options import Gate, Rules
 from benchlib.readers import recording
 from benchlib.readers.formats import Definitions
 from benchlib.readers.recording import Call
@@ -27,17 +28,6 @@ from benchlib.stats.coverage import MIN_COVERAGE, coverage_of
 from benchlib.workspace import StrPath
 
 
-class Gate(NamedTuple):
-    """How a candidate is judged: the options of `compare`, and then of `score`."""
-
-    metric: str = "f1"
-    margin: float = settings.DEFAULT_MARGIN
-    min_coverage: float = MIN_COVERAGE
-    fail_on: str | Iterable[str] = ()
-    mode: str | None = None
-    profile: str | None = None
-
-
 def load_baseline(given: Run | StrPath, folder: Path) -> Run:
     """By path, or by name beside the new run or else in the workspace."""
     if isinstance(given, Run):
@@ -52,18 +42,22 @@ class Race:
     Units are weighed in their drawn order, whichever call ends first, and afresh on resuming.
     """
 
-    def __init__(self, store: RunStore, suite: Suite, baseline: Run, gate: Gate, seed: int) -> None:
+    def __init__(
+        self, store: RunStore, suite: Suite, baseline: Run, gate: Gate, seed: int, rules: Rules
+    ) -> None:
         self.store, self.suite, self.baseline, self.seed = store, suite, baseline, seed
+        self.rules = rules
         self.gate = gate._replace(metric=pairing.choose_metric(gate.metric))
+        self.least = MIN_COVERAGE if gate.min_coverage is None else gate.min_coverage
         settings.check_margin(gate.margin)
-        settings.check_coverage(gate.min_coverage)
-        settings.read_fail_on(gate.fail_on)
+        settings.check_coverage(self.least)
+        settings.read_fail_on(gate.fail_on or ())
         if baseline.path and baseline.path.resolve() == store.path.resolve():
             raise InputError(
                 f"--against {baseline.name}: that is the recording that this command would "
                 "resume; give the candidate a new --name, or --fresh"
             )
-        self.scoring = set_up(suite, [baseline], gate.mode, gate.profile)
+        self.scoring = set_up(suite, [baseline], **rules._asdict())
         self.regressed: str | None = None  # `verdict` or `completion_verdict`, once it is clear
         self.attempts: dict[str | None, dict[int, Attempt]] = defaultdict(dict)
         self.pending = Counter[str]()
@@ -72,14 +66,14 @@ class Race:
     def _held_by_baseline(self, cases: list[Case], sampled: bool) -> pairing.Rows:
         """The baseline's verdicts on these cases. One that could give no verdict is refused."""
         gate, ids = self.gate, [case.id for case in cases]
-        verdicts = score(self.suite, [self.baseline], gate.mode, profile=gate.profile)
+        verdicts = score(self.suite, [self.baseline], **self.rules._asdict())
         rows = pairing.as_rows(verdicts[verdicts["case"].isin(ids)])
         held = coverage_of(rows)
         rows = pairing.take(rows, (rows["attempts"] > 0) & ~rows["missing"])
         problem = None
         if held.stopped:
             problem = "it stopped early; complete it"
-        elif not held.held or not held.reaches(gate.min_coverage):
+        elif not held.held or not held.reaches(self.least):
             problem = (
                 f"it holds {len(held.held)} of the {held.due or len(ids)} chosen cases unchanged; "
                 "record the rest, or give the filters that it was recorded with"
@@ -93,7 +87,7 @@ class Race:
             )
         elif np.isnan(pairing.total(rows, gate.metric)):
             problem = f"its {gate.metric} is undefined; choose another --metric"
-        elif (sampled or held.undrawn) and gate.min_coverage:
+        elif (sampled or held.undrawn) and self.least:
             shared = len(set(rows["unit"]))
             if shared < FEWEST_SAMPLED:
                 problem = (
@@ -189,10 +183,10 @@ class Race:
         old, new = self.baseline, recording.read(self.store.path)
         if old.name == new.name:
             old = replace(old, name=f"{old.name} (baseline)")
-        options = self.gate._asdict()
-        mode, profile = options.pop("mode"), options.pop("profile")
-        verdicts = score(self.suite, [old, new], mode, profile=profile)
-        change = drift.compare(verdicts, old.name, new.name, seed=self.seed, **options)
+        options: dict[str, Any] = self.gate._asdict() | {"min_coverage": self.least}
+        options["fail_on"] = self.gate.fail_on or ()
+        verdicts = score(self.suite, [old, new], **self.rules._asdict())
+        change = drift.compare(verdicts, old.name, new.name, **options)
         if self.regressed and new.stopped_early:
             return replace(change, **{self.regressed: "regressed"})
         verdict = sequential.final_verdict(

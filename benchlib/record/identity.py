@@ -1,19 +1,18 @@
 """Finds the recording to resume: the one with the same tool settings and the suite's cases."""
 
-import os
 import re
-import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from benchlib import series
-from benchlib.errors import InputError, InputWarning
-from benchlib.files import free_path, read_exact, read_text
+from benchlib.errors import InputError
+from benchlib.files import free_path, read_exact
 from benchlib.model import Suite, digest
 from benchlib.readers.recording import Call, Header, Line, Plan, refuse_conflict, split_rows
 from benchlib.suites import sources
@@ -78,29 +77,22 @@ def _about(header: Header) -> tuple[object, ...]:
     return header.version, header.model, header.prompt_digest, header.blind, *view
 
 
-def _nearby_names(root: Path) -> set[str]:
-    """What the folder may have been called: its neighbours, and what it was cloned from."""
-    names: set[str] = set()
-    with suppress(OSError):
-        names.update(os.listdir(root.parent))
-    with suppress(InputError):
-        config = read_text(root / ".git/config")
-        names.update(re.findall(r"(?m)^\s*url *=.*?([^/:\s]+?)(?:/?\.git|/\.)?/?\s*$", config))
-    return names
+class _Fit(NamedTuple):
+    """How well a recording fits the suite. As a sort key, the best fit is the highest."""
+
+    most_unchanged: bool  # of its cases, over half are in the suite with the same source
+    same_folder: bool  # only a hint: it tells edited sources from another suite's
+    share_unchanged: float
 
 
 class RunFinder:
     """Finds the run on a suite that a header describes."""
 
-    def __init__(self, header: Header, suite: Suite, former_name: str | None = None) -> None:
-        self.settings, self.suite, self.former_name = header.identity, suite, former_name
+    def __init__(self, header: Header, suite: Suite) -> None:
+        self.settings, self.suite = header.identity, suite
         self.header = replace(header, identity=digest(self.settings, *_about(header)))
         self.cases = {case.id: case for case in suite.all_cases}
         self.digests: dict[str, str | None] = {}
-        # Older recordings that would fit if their folder had another name, which is not known.
-        self.unproven: list[Path] = []
-        # Those that only `former_name` proves, with the header that saves asking again.
-        self.reminders: dict[Path, Header] = {}
 
     def find(self, folder: Path, name: str | None) -> Path:
         """The recording of this very configuration if there is one, else a name that is free."""
@@ -113,8 +105,7 @@ class RunFinder:
         alone = [path for path, x in headers.items() if not (x and x.series)]
         tonight = [x for each in sorted(names) for x in runs_of(each, folder)[-1:] if _is_recent(x)]
         for paths in (alone, tonight):
-            fits = {path: self._fit(path) for path in paths}
-            if any(fits.values()):
+            if fits := {path: fit for path in paths if (fit := self._fit(path))}:
                 return max(fits, key=fits.__getitem__)
         words = filter(None, (self.header.tool, self.header.model or self.header.version))
         return free_path(folder, _file_name("-".join(words)), ".jsonl")
@@ -131,26 +122,9 @@ class RunFinder:
             refuse_conflict(path, split_rows(read_exact(path)))
             raise InputError(
                 f"{path}: holds another tool, version, prompt or suite, or the function was "
-                "edited; choose another --name, "
-                "or if the suite's folder was renamed, give `record` its --former-name"
+                "edited; choose another --name"
             )
         return path
-
-    def check_new_run(self, folder: Path) -> None:
-        """Before all is paid for again, say if a renamed folder may be the reason."""
-        if self.header.series:
-            return  # a new run is what was asked for
-        if self.former_name:
-            raise InputError(
-                f"--former-name {self.former_name}: no recording in {folder} was made with "
-                "this tool and a folder of that name; check the name, or leave it out"
-            )
-        for older in self.unproven[:1]:
-            message = (
-                f"{older} is not resumed: the tool's settings or the suite's folder name differed; "
-                "if the folder was renamed, give its old name once with --former-name"
-            )
-            warnings.warn(message, InputWarning, stacklevel=3)
 
     def _unchanged(self, case: str, source: str) -> bool:
         if case in self.cases and case not in self.digests:
@@ -160,44 +134,32 @@ class RunFinder:
                 )
         return self.digests.get(case) == source
 
-    def _made_in(self, found: Header, noted: set[str]) -> str | None:
+    def _made_in(self, found: Header, lines: list[Line]) -> str | None:
         """The name of the suite's folder then, or None if the tool's settings were others."""
         if found.identity == self.header.identity:
             return found.suite or ""
-        # Older identities hold the folder's name, so a name that gives the same digest is proof.
-        names = {self.suite.name, self.former_name or "", *noted, *_nearby_names(self.suite.root)}
-        for name in names:
+        # Release 0.1 digested the folder's name too. A later header may say what that was.
+        noted = [x.suite for x in lines if isinstance(x, Header) and x.suite]
+        for name in (self.suite.name, *noted):
             if found.identity == digest(self.settings, *_about(self.header), name):
                 return name
         # An import has no settings but those in its header.
-        if found.imported and self.header.imported and _about(found) == _about(self.header):
-            return ""
-        return None
+        return "" if found.imported and self.header.imported else None
 
-    def _fit(self, path: Path) -> float:
-        """0 for another run. Of several recordings that fit, the highest is resumed."""
+    def _fit(self, path: Path) -> _Fit | None:
+        """None for a recording of another setup or another suite."""
         found = _header(path)
         if not found or (found.tool, _about(found)) != (self.header.tool, _about(self.header)):
-            return 0
+            return None
+        lines = list(_lines(read_exact(path)))
+        if (made_in := self._made_in(found, lines)) is None:
+            return None
         planned: dict[str, str] = {}
-        noted = set()
-        for line in _lines(read_exact(path)):
+        for line in lines:
             if isinstance(line, Plan):
                 planned |= line.cases
-            elif isinstance(line, Header) and line.suite:
-                noted.add(line.suite)
         unchanged = sum(self._unchanged(case, source) for case, source in planned.items())
         share = unchanged / max(1, len(planned))
-        made_in = self._made_in(found, noted)
-        if made_in is None:
-            if share > 0.5 and not noted:
-                self.unproven.append(path)
-            return 0
-        if made_in == self.former_name and not noted:
-            self.reminders[path] = replace(found, suite=made_in)
-        # The folder's name is only a hint: it tells edited sources from another suite's.
         shares_ids = not planned or not self.cases.keys().isdisjoint(planned)
-        same_name = made_in in (self.suite.name, self.former_name) and shares_ids
-        if share > 0.5:
-            return share + (2 if same_name else 1)
-        return share + 0.5 if same_name else 0
+        fit = _Fit(share > 0.5, made_in == self.suite.name and shares_ids, share)
+        return fit if fit.most_unchanged or fit.same_folder else None

@@ -4,9 +4,10 @@ import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import AbstractContextManager, ExitStack
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from benchlib.errors import InputWarning
+from benchlib.options import Budget
 from benchlib.readers.recording import Call
 from benchlib.record import workers
 from benchlib.record.calls import is_locked_out
@@ -28,24 +29,16 @@ class Store(Protocol):
     def save(self, task: Task, call: Call) -> None: ...
 
 
-class Budget(NamedTuple):
-    jobs: int | None = None  # by default one, or as many as a cluster has threads
-    max_calls: int | None = None
-    max_cost: float | None = None
-    scheduler: str | None = None
-    should_stop: Callable[[], bool] = lambda: False  # asked before each call is begun
-
-
 def run(
     tasks: list[Task],
     backend: Backend,
     store: Store,
     budget: Budget | None = None,
-    progress: Progress | None = None,
+    progress: Progress = lambda done, total: None,
+    should_stop: Callable[[], bool] = lambda: False,
 ) -> tuple[int, list[Call]]:
     """Do what the store lacks, saving each call as it ends. Gives the number lacking, and calls."""
     budget, calls = budget or Budget(), list[Call]()
-    progress = progress or (lambda done, total: None)
     with (
         ExitStack() as afterwards,
         workers.executor(budget.jobs or 1, budget.scheduler) as pool,
@@ -55,7 +48,7 @@ def run(
         waiting, turned_away = iter(allowed), 0
         try:
             progress(0, len(allowed))
-            for task, call in _as_they_end(pool, backend, waiting, budget):
+            for task, call in _as_they_end(pool, backend, waiting, budget, should_stop):
                 store.save(task, call)
                 calls.append(call)
                 progress(len(calls), len(allowed))
@@ -72,14 +65,18 @@ def run(
 
 
 def _as_they_end(
-    pool: Executor, backend: Backend, waiting: Iterator[Task], budget: Budget
+    pool: Executor,
+    backend: Backend,
+    waiting: Iterator[Task],
+    budget: Budget,
+    should_stop: Callable[[], bool],
 ) -> Iterator[tuple[Task, Call]]:
     """No more than `jobs` calls are under way, so a cap is never far overshot."""
     running: dict[Future[Call], Task] = {}
     width, spent = budget.jobs or workers.width(pool), 0.0
     while True:
         while len(running) < width and (budget.max_cost is None or spent < budget.max_cost):
-            if budget.should_stop() or (task := next(waiting, None)) is None:
+            if should_stop() or (task := next(waiting, None)) is None:
                 break
             running[pool.submit(backend, task.packed() if budget.scheduler else task)] = task
         if not running:

@@ -1,16 +1,18 @@
 """Records a tool on a suite, doing only what its recording still lacks."""
 
+import sys
 import warnings
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import Any
+from typing import Any, Literal, overload
 
 from msgspec.structs import replace
 
 from benchlib.errors import InputError, InputWarning
 from benchlib.model import Case, Run, Suite, View
+from benchlib.options import Budget, Gate, Recording, Rules, Selection, Setup, with_options
+from benchlib.readers.runs import load_runs
 from benchlib.record import loop
-from benchlib.record.against import Gate, Race, load_baseline
+from benchlib.record.against import Race, load_baseline
 from benchlib.record.calls import backend_of
 from benchlib.record.commands import version_of
 from benchlib.record.estimate import estimate
@@ -21,9 +23,12 @@ from benchlib.record.sampling import draw
 from benchlib.record.staging import StagedCase, stage_all, warn_of_skipped
 from benchlib.record.tasks import agent_tasks, scanner_tasks
 from benchlib.record.tools import Tool, load_tool
+from benchlib.record.workers import progress_bar
 from benchlib.suites import load_suite
 from benchlib.suites.decisions import carried_over
 from benchlib.workspace import StrPath
+
+ToolLike = str | Callable[..., Any] | None
 
 
 def _cases_for(tool: Tool, suite: Suite) -> list[Case]:
@@ -60,80 +65,153 @@ def _withheld(tool: Tool, staged: list[StagedCase]) -> Iterator[dict[str, str]]:
                 }
 
 
-def record(
-    tool: str | Callable[..., Any] | None = None,
-    suite: Suite | StrPath | None = None,
-    *,
-    config: StrPath | None = None,
-    model: str | None = None,
-    tool_version: str | None = None,
-    rules: str | None = None,
-    timeout: float | None = None,
-    prompt: StrPath | None = None,
-    repeats: int = 1,
-    blind: bool = True,
-    view: View = "source",
-    out: StrPath | None = None,
-    name: str | None = None,
-    former_name: str | None = None,
-    jobs: int | None = None,
-    max_calls: int | None = None,
-    max_cost: float | None = None,
-    scheduler: str | None = None,
-    dry_run: bool = False,
-    fresh: bool = False,
-    progress: loop.Progress | None = None,
-    sample: int | None = None,
-    seed: int = 0,
-    against: Run | StrPath | None = None,
-    gate: Gate | None = None,
+def record_run(
+    tool: ToolLike,
+    suite: Suite,
+    setup: Setup,
+    recording: Recording,
+    budget: Budget,
+    gate: Gate,
+    rules: Rules,
+    dry_run: bool,
+    progress: loop.Progress,
 ) -> Recorded:
-    """Run a tool on a suite and save each attempt. Takes the options of `benchlib record`."""
+    """Make the calls that the run lacks, or on a dry run only count them."""
+    compares = gate != Gate(seed=gate.seed) or rules != Rules()
+    if compares and recording.against is None:  # success would read as a gate that passed
+        raise InputError("the options of a comparison need a baseline; give --against RUN")
     loaded = load_tool(
         tool,
-        config,
-        model=model,
-        rules=rules,
-        timeout=timeout,
-        version=tool_version,
+        setup.config,
+        model=setup.model,
+        rules=setup.rules,
+        timeout=budget.timeout,
+        version=setup.tool_version,
         needs_key=not dry_run,
     )
-    backend = backend_of(loaded, scheduler)
-    suite = suite if isinstance(suite, Suite) else load_suite(suite)
-    if prompt and loaded.kind != "agent":
+    backend = backend_of(loaded, budget.scheduler)
+    if setup.prompt and loaded.kind != "agent":
         raise InputError(f"{loaded.name} is a scanner and takes no prompt; leave out --prompt")
-    view = _view_for(loaded, view)
-    template = review_prompt(prompt or loaded.prompt, view) if loaded.kind == "agent" else None
+    view = _view_for(loaded, setup.view or "source")
+    prompt = review_prompt(setup.prompt or loaded.prompt, view) if loaded.kind == "agent" else None
+
     chosen = _cases_for(loaded, suite)
-    drawn = {} if sample is None else draw(chosen, sample, seed)
+    drawn = draw(chosen, recording.sample, gate.seed) if recording.sample else {}
     cases = [case for case in chosen if drawn.get(case.id, True)]
-    staged = stage_all(suite, cases, blind, view, template, fetch=not dry_run)
+    staged = stage_all(suite, cases, setup.blind, view, prompt, fetch=not dry_run)
     if not dry_run:  # the sources are at hand now, and scoring will not read them
         suite = carried_over(suite, fetch=False)
-    if template:
-        tasks = agent_tasks(staged, template, repeats)
+    if prompt:
+        tasks = agent_tasks(staged, prompt, recording.repeats)
     else:
-        tasks = scanner_tasks(staged, repeats, blind)
+        tasks = scanner_tasks(staged, recording.repeats, setup.blind)
 
-    header = make_header(
-        replace(loaded, version=version_of(loaded)), suite, template, blind, view=view
-    )
-    if fresh:
-        header = in_series(header, name)
-    store = RunStore(RunFinder(header, suite, former_name), Path(out) if out else None, name)
+    loaded = replace(loaded, version=version_of(loaded))
+    header = make_header(loaded, suite, prompt, setup.blind, view=view)
+    if recording.fresh:
+        header = in_series(header, recording.name)
+    store = RunStore(RunFinder(header, suite), recording.out, recording.name, drawn)
     saved = store.attempts(tasks) if any(each.skipped for each in staged) else {}
-    warn_of_skipped([each for each in staged if (each.case, repeats) not in saved])
-    store.sample, race = drawn, None
-    if against is not None:
-        race = Race(store, suite, load_baseline(against, store.folder), gate or Gate(), seed)
+    warn_of_skipped([each for each in staged if (each.case, recording.repeats) not in saved])
+
+    race = None
+    if recording.against is not None:
+        baseline = load_baseline(recording.against, store.folder)
+        race = Race(store, suite, baseline, gate, gate.seed, rules)
         tasks = race.line_up(tasks, chosen)
     if dry_run:
         missing = store.missing(tasks)
-        guess = estimate(loaded, missing[:max_calls], store.path, store.finder.header)
+        guess = estimate(loaded, missing[: budget.max_calls], store.path, store.finder.header)
         withheld = tuple(_withheld(loaded, staged))
         return replace(store.outcome(tasks, len(missing), []), withheld=withheld, estimate=guess)
-    budget = loop.Budget(jobs, max_calls, max_cost, scheduler)
-    if race:
-        budget = budget._replace(should_stop=race.should_stop)
-    needed, calls = loop.run(tasks, backend, race or store, budget, progress)
-    return replace(store.outcome(tasks, needed, calls), comparison=race and race.comparison())
+    if race is None:
+        return store.outcome(tasks, *loop.run(tasks, backend, store, budget, progress))
+    needed, calls = loop.run(tasks, backend, race, budget, progress, race.should_stop)
+    return replace(store.outcome(tasks, needed, calls), comparison=race.comparison())
+
+
+@overload
+def record(
+    tool: ToolLike = None,
+    suite: Suite | StrPath | None = None,
+    *,
+    dry_run: Literal[False] = False,
+    **options: Any,
+) -> Run: ...
+@overload
+def record(
+    tool: ToolLike = None,
+    suite: Suite | StrPath | None = None,
+    *,
+    dry_run: Literal[True],
+    **options: Any,
+) -> Recorded: ...
+@overload
+def record(
+    tool: ToolLike = None, suite: Suite | StrPath | None = None, *, dry_run: bool, **options: Any
+) -> Run | Recorded: ...
+@with_options(without=("root", "min_confidence"))
+def record(
+    tool: ToolLike = None,
+    suite: Suite | StrPath | None = None,
+    *,
+    dry_run: bool = False,
+    progress: bool = True,
+    setup: Setup,
+    recording: Recording,
+    budget: Budget,
+    gate: Gate,
+    scoring: Rules,
+    selection: Selection,
+) -> Run | Recorded:
+    """Run a reviewer on a suite, and return the saved `Run`.
+
+    Each answer is saved as it arrives, and the same call again does only what is missing or failed.
+
+    Args:
+        tool: A function, or the name of a preset or of a tool in benchlib.yaml. A function, plain
+            or async, is given a task with `prompt`, `folder`, `files`, `repeat` and `model`. It
+            returns text or a list of findings (dicts or `bl.Finding`); `None` or an exception is a
+            failure. It may call `task.report(input_tokens, output_tokens, cost)`.
+        suite: A `Suite`, or its path. Default: the workspace's `corpus`.
+        dry_run: Make no call, and return the plan in place of a run.
+        progress: False for no progress bar.
+        config, model, prompt, view, blind, tool_version, rules: What is measured. These and the
+            rest are the flags of `benchlib record`.
+        name, out, repeats, fresh, sample, seed: How much is recorded, and where it is saved.
+        jobs, timeout, max_calls, max_cost, scheduler: Limits on the calls, and where they run.
+        against: A `Run`, or its name or path. Recording stops once a regression is clear.
+        metric, margin, min_coverage, fail_on, mode, profile: With `against`, as for `compare`
+            and `score`.
+        language, vuln_class, case, tag, positive_only, negative_only: As for `load_suite`.
+
+    An edit to the function, or to your own functions and constants that it names, starts a new run.
+    An edit to a file that it reads, to a library or to a service is not seen: give a new
+    `tool_version`. docs/python.md has the details.
+
+    >>> import tempfile
+    >>> def review(task):
+    ...     return [{"title": "eval", "cwe": 95}] if "eval(" in task.prompt else []
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     bl.record(review, "corpus", language="go", name="v1", out=folder)
+    <Run v1: 52 attempts>
+    """
+    if not isinstance(suite, Suite):
+        suite = load_suite(suite, **selection._asdict())
+    elif selection != Selection():
+        raise InputError("the suite is loaded already; give its filters to load_suite")
+    with progress_bar("calls", progress) as advance:
+        result = record_run(tool, suite, setup, recording, budget, gate, scoring, dry_run, advance)
+    if dry_run:
+        return result
+    if result.first_failure:
+        counts = ", ".join(f"{number} {status}" for status, number in result.statuses.items())
+        message = f"{result.path.stem}: {counts}. The first failure: {result.first_failure}"
+        warnings.warn(message, InputWarning, stacklevel=3)
+    elif not result.needed:
+        hint = "If the tool has changed, give a new tool_version or name, or fresh=True."
+        print(f"{result.path.stem}: nothing was missing. {hint}", file=sys.stderr)
+    if result.comparison:
+        print(repr(result.comparison), file=sys.stderr)
+    run: Run = load_runs(result.path)[0]
+    return run

@@ -73,13 +73,17 @@ def _sources(tasks: list[Task]) -> dict[str, str]:
 class RunStore:
     """The recording that a run resumes or begins. Nothing is written until it is opened."""
 
-    def __init__(self, finder: RunFinder, folder: Path | None, name: str | None) -> None:
+    def __init__(
+        self,
+        finder: RunFinder,
+        folder: Path | None,
+        name: str | None,
+        sample: dict[str, bool] | None = None,
+    ) -> None:
         self.finder, self.name = finder, name
-        self.sample: dict[str, bool] = {}  # as in `Plan`, if the tasks are those of a sample
-        self.folder = folder or workspace.output(workspace.RUNS)
+        self.sample = sample or {}  # as in `Plan`, if the tasks are those of a sample
+        self.folder = Path(folder) if folder else workspace.output(workspace.RUNS)
         self.path = self._find()
-        if not self.path.exists() and not finder.header.imported:
-            finder.check_new_run(self.folder)
 
     def _find(self) -> Path:
         return self.finder.find(self.folder, self.name)
@@ -155,8 +159,6 @@ class RunStore:
         with journal.opened(self.folder, self._find, self.finder.header) as self.path:
             if self.finder.header.imported:
                 self.missing(tasks)  # refuses other answers before anything is written
-            elif self.path in self.finder.reminders:
-                journal.append(self.path, self.finder.reminders[self.path])
             self._add_to_scope(tasks)
             yield self.missing(tasks)
 

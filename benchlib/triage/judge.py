@@ -8,6 +8,7 @@ from typing import NamedTuple
 from benchlib import taxonomy
 from benchlib.errors import InputError
 from benchlib.files import decode
+from benchlib.options import Budget
 from benchlib.readers.agent import prose
 from benchlib.readers.agent.envelopes import unwrap
 from benchlib.readers.agent.limits import MAX_CHARS, OverLimit
@@ -118,8 +119,8 @@ def judge_all(
     tool: LoadedTool,
     ledger: Ledger,
     queue: Sequence[Question],
-    budget: loop.Budget,
-    progress: loop.Progress | None = None,
+    budget: Budget,
+    progress: loop.Progress,
 ) -> Judged:
     """A call for each issue, in the queue's order. A command also gets the case's files."""
     if tool.kind != "agent":

@@ -8,6 +8,7 @@ import pytest
 
 import benchlib as bl
 from benchlib.readers.recording import read_lines
+from benchlib.record import calls as backends
 from benchlib.record.calls import as_call
 from benchlib.record.commands import Reply
 from benchlib.record.sampling import draw
@@ -45,7 +46,7 @@ class Team:
         sources = {x["file"]: f"call({n})\n" for n, x in enumerate(entries)}
         self.suite = write_suite(folder / "suite", entries, sources)
         self.declare()
-        monkeypatch.setattr("benchlib.record.calls.call_tool", self.call)
+        monkeypatch.setattr(backends, "call_tool", self.call)
 
     def declare(self, **settings):
         tool = {"command": "true"} | settings

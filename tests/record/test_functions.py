@@ -246,21 +246,6 @@ def test_views_samples_series_and_gates(record, capsys):
         record(right, margin=0.1)
 
 
-@pytest.mark.parametrize(
-    "imports",
-    [
-        "import benchlib as bl; record = bl.record",
-        "from benchlib.record.tools import Tool; from benchlib import record",
-        "from benchlib import record; import benchlib.record.loop as loop",
-    ],
-)
-def test_it_can_be_called_in_any_order_of_imports(imports):
-    script = f"{imports}; help(record); record(len, repeats=0)"
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert "task.report" in done.stdout
-    assert "give at least 1" in done.stderr
-
-
 def test_the_http_service_of_the_docs(bench):
     class Service(BaseHTTPRequestHandler):
         def do_POST(self):

@@ -1,7 +1,6 @@
 """Which recording is resumed."""
 
 import json
-import shutil
 
 import pytest
 
@@ -67,26 +66,23 @@ def test_an_import_goes_on_after_a_rename(bench, older):
     assert [take(bench, *name).json["calls"] for name in ([], ["--name", "mine"])] == [0, 0]
 
 
-def test_an_older_recording_resumes_in_a_copy_or_a_clone(bench):
+def test_an_older_recording_resumes_in_a_folder_of_its_name(bench):
     bench.record()
     make_older(bench)
     before = bench.path.read_text()
-    assert bench.record().json["calls"] == 0
-    copy = shutil.copytree(bench.suite, bench.folder / "copy")
-    assert bench.record("--suite", copy).json["calls"] == 0
-    move(bench, "elsewhere/clone")
-    (bench.suite / ".git").mkdir()
-    bench.set("elsewhere/clone/.git/config", '[remote "origin"]\n\turl = ../team/suite.git\n')
+    move(bench, "other")
+    assert bench.record("--dry-run").json["needed"] == 4
+    move(bench, "elsewhere/suite")
     assert (bench.record().json["calls"], bench.path.read_text()) == (0, before)
 
 
-def test_an_older_recording_takes_the_former_name_once(bench):
+def test_an_older_recording_that_notes_its_folder_resumes_anywhere(bench):
     bench.record()
     make_older(bench)
+    text = bench.path.read_text()
+    note = json.loads(text.partition("\n")[0]) | {"suite": "suite"}
+    bench.path.write_text(text + json.dumps(note) + "\n")
     move(bench, "other")
-    assert "--former-name" in bench.record("--dry-run").err
-    assert bench.record("--former-name", "wrong").refused("--former-name wrong")
-    assert bench.record("--former-name", "suite").json["calls"] == 0
     assert (bench.record().json["calls"], bench.counts()) == (0, (2, 0, 0, 2, 1))
     bench.declare("--other-settings")
     assert bench.record("--dry-run").json["needed"] == 4

@@ -6,10 +6,10 @@ import subprocess
 
 import pytest
 
+from benchlib import record
 from benchlib.errors import InputError
 from benchlib.readers import load_runs
 from benchlib.record import commands, journal
-from benchlib.record.recorder import record
 from tests.builders import case, write_suite
 
 PERFECT = (2, 0, 0, 2, 1)
@@ -320,5 +320,5 @@ def test_a_line_torn_inside_a_character_leaves_the_others_as_they_are(bench, end
 
 def test_one_function_does_what_the_command_does(bench):
     assert record("mine", bench.suite, out="runs", dry_run=True).needed == 4
-    assert record("mine", bench.suite, out="runs", max_calls=3).calls == 3
+    assert len(record("mine", bench.suite, out="runs", max_calls=3).attempts) == 3
     assert (bench.record().json["calls"], bench.counts()) == (1, PERFECT)

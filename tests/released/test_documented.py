@@ -51,7 +51,7 @@ def test_flags(words):
 @pytest.mark.parametrize("name", DOCUMENTED["functions"])
 def test_functions(name):
     function = attrgetter(name)(bl)
-    signature = inspect.signature(function.__call__ if inspect.ismodule(function) else function)
+    signature = inspect.signature(function)
     positional = DOCUMENTED["functions"][name]["positional"]
     if "self" in signature.parameters:
         positional = ["self", *positional]

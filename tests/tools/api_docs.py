@@ -38,8 +38,6 @@ tables' columns.
 
 def call(name, function):
     """The call with its defaults. Annotations are left out, as they name private aliases."""
-    if inspect.ismodule(function):  # bl.record
-        function = function.__call__
     given = inspect.signature(function).parameters.values()
     bare = [x.replace(annotation=x.empty) for x in given if x.name != "self"]
     lines = textwrap.fill(f"{name}{inspect.Signature(bare)}", 90, subsequent_indent="    ")
