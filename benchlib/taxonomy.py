@@ -157,6 +157,7 @@ def vuln_class(name: str) -> str:
     return _canonical("classes").get(_word(name), _word(name))
 
 
+@cache
 def class_of(cwe: int) -> str:
     """A class name for a label that has only a CWE."""
     named = _yaml("taxonomy.yaml")["class_cwes"]

@@ -47,8 +47,7 @@ def add(
     notes: Annotated[str | None, Option(help="What the flaw is, and its advisory.")] = None,
 ) -> None:
     """Add a project, a pull request, or the flawed and the fixed side of a fix."""
-    from benchlib.suites import load_suite
-    from benchlib.suites.adding import cases, suite_file
+    from benchlib.suites import adding, load_suite
     from benchlib.suites.decisions import carried_over
     from benchlib.suites.native import label_cwes
 
@@ -58,23 +57,23 @@ def add(
     if (fix or pypi or npm) and not cwe:
         raise InputError("a pair needs its kind of flaw; add --cwe, such as --cwe 89")
     file = file / "ground_truth.json" if file.is_dir() else file
-    suite_file.existing(file)  # a file that cannot be added to is refused before any download
+    adding.existing(file)  # a file that cannot be added to is refused before any download
     cwes = label_cwes(cwe or [], "--cwe")
     if cwe and not cwes:
         raise InputError(f"--cwe: {cwe[0]!r} is not a CWE; write CWE-89 or 89")
     extra = {"tags": tag, "include": include, "exclude": exclude, "notes": notes}
     extra = {key: value for key, value in extra.items() if value}
-    request = cases.Request(
+    request = adding.Addition(
         file, cwes, at or [], name, extra, lambda line: print(words.one_line(line))
     )
     if git:
-        entries = cases.from_git(request, git, fix or head or rev or "HEAD", base, bool(fix))
+        entries = adding.from_git(request, git, fix or head or rev or "HEAD", base, bool(fix))
     elif folder:
-        entries = cases.from_folder(request, folder)
+        entries = adding.from_folder(request, folder)
     elif release := pypi or npm:
-        entries = cases.from_releases(request, "pypi" if pypi else "npm", *release)
+        entries = adding.from_releases(request, "pypi" if pypi else "npm", *release)
     names = " and ".join(entry["case_id"] for entry in entries)
-    added = suite_file.append(file, entries)
+    added = adding.append(file, entries)
     carried_over(load_suite(file), fetch=False)
     print(f"Added {names} to {file}" if added else f"{file} holds this already; nothing added")
 
@@ -82,9 +81,8 @@ def add(
 @with_options()
 def fetch(suite: o.Suite = None, *, selection: Selection) -> int:
     """Fill the cache with a suite's pinned sources; exit 1 if one cannot be had."""
-    from benchlib.suites import load_suite
+    from benchlib.suites import cache, load_suite
     from benchlib.suites.decisions import carried_over
-    from benchlib.suites.pins import cache
 
     cases = load_suite(suite, **selection._asdict())
     pinned = [case for case in cases.cases if case.pin or case.base]

@@ -21,8 +21,8 @@ from benchlib.scoring.table import score, set_up
 from benchlib.stats import words
 from benchlib.stats.summary import in_scope
 from benchlib.suites import sources
+from benchlib.suites.cache import fetch_all
 from benchlib.suites.load import SuiteLike, as_suite
-from benchlib.suites.pins.cache import fetch_all
 
 MAX_TEXT = 20_000  # characters shown of one answer
 MAX_EXCERPTS = 1000  # for one project

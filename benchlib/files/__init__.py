@@ -20,6 +20,8 @@ from benchlib.errors import InputError
 
 MAX_BYTES = 2 << 30
 MAX_GROUP_BYTES = 256 << 20  # files that are held together: a case's source, a scanner's rules
+MAX_UNPACKED_BYTES = 512 << 20  # of a commit or a release that is fetched
+MAX_UNPACKED_FILES = 100_000
 MAX_YAML_BYTES = 2 << 20
 MAX_YAML_NODES = 200_000  # counted with aliases expanded
 MAX_YAML_DEPTH = 50
@@ -83,6 +85,12 @@ def read_group(paths: dict[str, Path], what: str) -> dict[str, bytes]:
             f"the largest file is {largest} ({sizes[largest] >> 20} MiB); take it out or split it"
         )
     return {name: read_exact(path) for name, path in paths.items()}
+
+
+def check_unpacked(count: int, size: int) -> None:
+    if count > MAX_UNPACKED_FILES or size > MAX_UNPACKED_BYTES:
+        limit = f"{MAX_UNPACKED_BYTES >> 20} MiB or {MAX_UNPACKED_FILES} files"
+        raise InputError(f"it unpacks past the limit of {limit}; use a local folder")
 
 
 def json_fault(data: bytes, error: Exception) -> str:

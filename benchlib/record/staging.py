@@ -22,8 +22,7 @@ from benchlib.readers.recording import Staged
 from benchlib.record import blinding
 from benchlib.record.blinding import Tree, as_text, unified_diff
 from benchlib.record.prompts import MAX_PROMPT_BYTES, Prompt
-from benchlib.suites import comments, giveaways, sources
-from benchlib.suites.pins import cache
+from benchlib.suites import cache, comments, giveaways, sources
 
 _LIMIT = f"the {MAX_PROMPT_BYTES >> 20} MiB that a prompt may hold"
 _DAYS_KEPT = 30  # then a staged copy is deleted, and made again if it is needed

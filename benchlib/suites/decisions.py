@@ -22,8 +22,7 @@ from benchlib import taxonomy
 from benchlib.errors import InputError, InputWarning
 from benchlib.files import decode, read_exact, schema
 from benchlib.model import Case, Label, Suite, digest
-from benchlib.suites import sources
-from benchlib.suites.pins import cache
+from benchlib.suites import cache, sources
 
 SUFFIX = ".decisions.jsonl"
 Answer = Literal["real", "false", "ignore"]

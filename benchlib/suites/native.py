@@ -1,11 +1,16 @@
-"""The native `ground_truth.json`: Nyx's schema, with a few optional keys added."""
+"""The native suite file: Nyx's `ground_truth.json`, with a few optional keys added.
+
+In version 2 a case may be pinned, and have no label or several. An `Entry` is a case in these
+keys, and `as_case` is the one way from there to a `Case`; a table's rows take it too.
+"""
 
 import os
 import re
 import warnings
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -13,14 +18,27 @@ from msgspec.structs import replace
 
 from benchlib import taxonomy
 from benchlib.errors import InputError, InputWarning
-from benchlib.files import load_json, relative_path, schema, walk
-from benchlib.model import Case, Label, Span
+from benchlib.files import is_yaml, load_json, load_yaml, normal_path, relative_path, schema, walk
+from benchlib.model import Case, Label, Pin, Span
+from benchlib.suites import git
 
-WHOLE_FILE = ((1, 10**9),)
+VERSION = 2
 _NO_CWE = ("", "n/a", "na", "none", "null", "-", "0", "nvd-cwe-other", "nvd-cwe-noinfo")
+_HASH = re.compile(r"sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}")
+T = TypeVar("T")
 
 
-class LabelKeys(Struct, gc=False, kw_only=True):
+class GroundTruth(NamedTuple):
+    """What the reader of any format gives."""
+
+    format: str
+    root: Path  # of the cases' paths
+    cases: list[Case]
+    stem: str = "suite"  # of the decisions file: that of the label file, if there is just one
+    credit: str = ""  # the file's own word on who made the labels
+
+
+class _LabelKeys(Struct, gc=False, kw_only=True):
     vuln_class: str | None = None
     cwe: Any = None
     expected_rule_ids: tuple[str, ...] = ()
@@ -35,10 +53,12 @@ class LabelKeys(Struct, gc=False, kw_only=True):
     notes: str = ""
 
 
-SCORED_KEYS = set(LabelKeys.__struct_fields__) - {"notes"}
+class _Label(_LabelKeys, forbid_unknown_fields=True, kw_only=True):
+    is_vulnerable: bool
+    id: str | None = None
 
 
-class Entry(LabelKeys):
+class _Version1(_LabelKeys):
     case_id: str
     file: str
     is_vulnerable: bool
@@ -52,7 +72,7 @@ class Entry(LabelKeys):
     disabled: bool = False
 
 
-class _Exact(Entry, forbid_unknown_fields=True):
+class _Plain(_Version1, forbid_unknown_fields=True):
     """An entry with no surprise in it, which can skip the slower, forgiving reader."""
 
     match_mode: Any = None
@@ -62,14 +82,22 @@ class _Exact(Entry, forbid_unknown_fields=True):
     references: Any = None
 
 
-class _File(Struct):
-    cases: list[Entry]
+class Entry(_Version1, kw_only=True):
+    file: str = ""
+    is_vulnerable: bool | None = None  # type: ignore[assignment]
+    labels: tuple[_Label, ...] = ()
+    pin: Pin | None = None
+    base: Pin | None = None
+    exhaustive: bool | None = None
+    unit: str | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+
+class _File(Struct, Generic[T]):
+    cases: list[T]
     schema_version: str | None = None
     metadata: dict[str, Any] = {}
-
-
-class _ExactFile(_File):
-    cases: list[_Exact]  # type: ignore[assignment]
 
 
 def spans(value: Any, where: object) -> tuple[Span, ...]:
@@ -105,7 +133,7 @@ def label_cwes(value: object, where: object) -> tuple[int, ...]:
 
 
 @cache
-def _answers(ids: tuple[str, ...]) -> tuple[tuple[int, ...], tuple[str, ...]]:
+def _cwes_and_rules(ids: tuple[str, ...]) -> tuple[tuple[int, ...], tuple[str, ...]]:
     """Split listed ids into CWE numbers and rule ids."""
     names = [name.strip() for name in ids if name.strip()]
     numbers = tuple(dict.fromkeys(filter(None, map(taxonomy.cwe_id, names))))
@@ -121,36 +149,77 @@ def inner_file(name: str | None, case_path: str, where: str) -> str | None:
     return None if itself else name
 
 
-def as_label(entry: LabelKeys, name: str, vulnerable: bool, path: str, where: str) -> Label:
-    listed, rule_ids = _answers(entry.expected_rule_ids + entry.allowed_alternative_rule_ids)
-    own = label_cwes(entry.cwe, where)
-    cwe = own[0] if own else listed[0] if listed else None
-    others = entry.other_sink_lines or {}
+def checked_pin(pin: Pin, root: Path, where: object) -> Pin:
+    """The pin, if it names one content for good. A local repository is found from `root`."""
+    if pin.kind != "git":
+        if not (pin.file and _HASH.fullmatch(pin.hash.lower())):
+            raise InputError(f"{where}: a release needs its `file`, and its `hash` as sha256:HEX")
+        return replace(pin, hash=pin.hash.lower())
+    if not git.COMMIT.fullmatch(pin.version.lower()):
+        raise InputError(f"{where}: {pin.version!r} is not a full commit id; write all 40 digits")
+    name = pin.name
+    if not git.is_remote(name):
+        name = normal_path(str(root.resolve() / Path(name).expanduser()))
+    return Pin("git", name, pin.version.lower())
+
+
+def _label(keys: _LabelKeys, name: str, vulnerable: bool, path: str, where: str) -> Label:
+    listed, rule_ids = _cwes_and_rules(keys.expected_rule_ids + keys.allowed_alternative_rule_ids)
+    own = label_cwes(keys.cwe, where)
+    cwe = (own + listed)[0] if own or listed else None
+    others = keys.other_sink_lines or {}
     return Label(
         name,
         vulnerable,
-        entry.vuln_class or (taxonomy.class_of(cwe) if cwe else "unclassified"),
-        cwe,
-        listed + own[1:],
-        rule_ids,
-        entry.forbidden_rule_ids,
-        inner_file(entry.sink_file, path, where),
-        spans(entry.expected_sink_lines, where),
-        inner_file(entry.source_file, path, where),
-        spans(entry.expected_source_lines, where),
-        spans(entry.expected_call_site_lines, where),
-        entry.notes,
-        tuple((relative_path(k, where), spans(v, where)) for k, v in others.items()),
+        keys.vuln_class or (taxonomy.class_of(cwe) if cwe else "unclassified"),
+        cwe=cwe,
+        cwes=listed + own[1:],
+        rule_ids=rule_ids,
+        forbidden=keys.forbidden_rule_ids,
+        path=inner_file(keys.sink_file, path, where),
+        lines=spans(keys.expected_sink_lines, where),
+        source_path=inner_file(keys.source_file, path, where),
+        source_lines=spans(keys.expected_source_lines, where),
+        call_sites=spans(keys.expected_call_site_lines, where),
+        notes=keys.notes,
+        other_lines=tuple((relative_path(k, where), spans(v, where)) for k, v in others.items()),
     )
 
 
-def unlabelled_case(entry: Entry, file: str, where: str, proven: bool) -> Case:
-    path = relative_path(file, where)
+def _labels(entry: Entry, path: str, where: str) -> tuple[Label, ...]:
+    """The label in the entry's own keys, if there is one, and then those under `labels`."""
+    labels = []
+    if entry.is_vulnerable is not None:
+        labels.append(_label(entry, entry.case_id, entry.is_vulnerable, path, where))
+    elif stray := [k for k in _LabelKeys.__struct_fields__ if k != "notes" and getattr(entry, k)]:
+        raise InputError(f"{where}: has {stray[0]} but no is_vulnerable; add it")
+    for each in entry.labels:
+        name = each.id or (f"{entry.case_id}#{len(labels) + 1}" if labels else entry.case_id)
+        if any(label.id == name for label in labels):
+            raise InputError(f"{where}: two labels have one id; rename one")
+        labels.append(_label(each, name, each.is_vulnerable, path, where))
+    return tuple(labels)
+
+
+def as_case(entry: Entry, root: Path, where: str, proven: bool = False) -> Case:
+    if bool(entry.file) == bool(entry.pin):
+        raise InputError(f"{where}: needs one source; give either `file` or `pin`")
+    # A pinned case has no path of its own. Its id stands in, as the folder in a scan of the suite.
+    path = relative_path(entry.file or entry.case_id, where)
+    labels = _labels(entry, "" if entry.pin else path, where)
+    if entry.pin:
+        named = (taxonomy.language_of(label.path or "") for label in labels)
+        language = entry.language or next(filter(None, named), None)
+    else:
+        language = entry.language or taxonomy.language_of(path)
+    is_open = bool(entry.pin) or not labels  # it may hold flaws that nobody has labelled
     return Case(
         entry.case_id,
         path,
-        taxonomy.language(entry.language or taxonomy.language_of(path) or "unknown"),
-        (),
+        taxonomy.language(language or "unknown"),
+        labels,
+        project=is_open or entry.exhaustive is not None or bool(entry.labels),
+        exhaustive=not is_open if entry.exhaustive is None else entry.exhaustive,
         tags=entry.tags,
         tier=entry.equivalence_tier,
         difficulty=entry.difficulty,
@@ -158,13 +227,12 @@ def unlabelled_case(entry: Entry, file: str, where: str, proven: bool) -> Case:
         provenance=entry.provenance,
         proven=proven,
         disabled=entry.disabled,
+        unit=entry.unit,
+        pin=entry.pin and checked_pin(entry.pin, root, where),
+        base=entry.base and checked_pin(entry.base, root, where),
+        include=entry.include,
+        exclude=entry.exclude,
     )
-
-
-def as_case(entry: Entry, where: str, proven: bool = False) -> Case:
-    case = unlabelled_case(entry, entry.file, where, proven)
-    label = as_label(entry, entry.case_id, entry.is_vulnerable, case.path, where)
-    return replace(case, labels=(label,))
 
 
 def _unclear_place(label: Label, source: str) -> str | None:
@@ -192,35 +260,55 @@ def warn_of_unclear_places(path: Path, cases: list[Case]) -> None:
         warnings.warn(f"{path}: case {ids[0]}{more}: {fault}", InputWarning, stacklevel=2)
 
 
-def warn_of_csv_words(path: Path, entries: list[Any]) -> None:
-    keys = {key for entry in entries if isinstance(entry, dict) for key in entry}
-    for key in sorted(keys):
+def _forgiving(path: Path, content: Any, kind: type[_Version1]) -> _File[Any]:
+    """Takes loose spellings, and warns of keys that were meant to count and do not."""
+    file: _File[Any] = schema.convert(content, _File[kind], path)  # type: ignore[valid-type]
+    entries = (entry for entry in content.get("cases") or [] if isinstance(entry, dict))
+    ignored = {key for entry in entries for key in entry} - set(kind.__struct_fields__)
+    for key in sorted(map(str, ignored)):
         if meant := taxonomy.spellings("csv_headings_as_keys").get(schema.key_name(key)):
-            message = f"{path}: the key {key!r} is ignored; to use it, call it {meant}"
-            warnings.warn(message, InputWarning, stacklevel=2)
+            advice = f"to use it, call it {meant}"
+        elif key in Entry.__struct_fields__:
+            advice = f'it needs "schema_version": {VERSION}'
+        else:
+            continue
+        warnings.warn(f"{path}: the key {key!r} is ignored; {advice}", InputWarning, stacklevel=2)
+    return file
 
 
-def read(path: Path, data: bytes) -> tuple[list[Case], str]:
-    """The cases, and the file's own word on who labelled them."""
-    content: _File
-    try:
-        content = msgspec.json.decode(data, type=_ExactFile)
-    except (msgspec.DecodeError, RecursionError):
-        loose = load_json(path)
-        if isinstance(loose, list):
-            loose = {"cases": loose}
-        content = schema.convert(loose, _File, path)
-        warn_of_csv_words(path, loose.get("cases") or [])
-        for key in ("pin", "labels", "exhaustive", "include", "exclude"):
-            if any(key in entry for entry in loose.get("cases") or []):
-                message = f'{path}: the key {key!r} is ignored; it needs "schema_version": 2'
-                warnings.warn(message, InputWarning, stacklevel=2)
-    schema.check_version(content.schema_version, path)
-    proven = {entry.pair_id or entry.case_id for entry in content.cases if entry.proof}
-    file = str(path)
-    cases = [
-        as_case(entry, f"{file}: case {entry.case_id}", (entry.pair_id or entry.case_id) in proven)
-        for entry in content.cases
-    ]
+def _ground_truth(path: Path, file: _File[Any]) -> GroundTruth:
+    schema.check_version(file.schema_version, path)
+    # An entry of version 1 is one of version 2 that has none of the new keys.
+    entries = msgspec.convert(file.cases, list[Entry], from_attributes=True)
+    proven = {entry.pair_id or entry.case_id for entry in entries if entry.proof}
+    root, cases = path.parent, []
+    for entry in entries:
+        where = f"{path}: case {entry.case_id}"
+        cases.append(as_case(entry, root, where, (entry.pair_id or entry.case_id) in proven))
     warn_of_unclear_places(path, cases)
-    return cases, str(content.metadata.get("labelling", ""))
+    credit = str(file.metadata.get("labelling", ""))
+    return GroundTruth("native", root, cases, path.stem, credit)
+
+
+def from_content(path: Path, content: Any, is_version_2: bool = False) -> GroundTruth:
+    """What a file holds, or would hold, once it is parsed."""
+    if not isinstance(content, dict):
+        content = {"cases": content}
+    if _says_version_2(content.get("schema_version")):
+        # Any other version is checked as it is in every format.
+        content, is_version_2 = content | {"schema_version": None}, True
+    return _ground_truth(path, _forgiving(path, content, Entry if is_version_2 else _Version1))
+
+
+def _says_version_2(version: object) -> bool:
+    return str(version).split(".")[0] == str(VERSION)
+
+
+def read(path: Path, data: bytes) -> GroundTruth:
+    if is_yaml(path) and not data.lstrip().startswith((b"{", b"[")):
+        return from_content(path, load_yaml(path), is_version_2=True)  # version 1 had no YAML
+    with suppress(msgspec.DecodeError, RecursionError):
+        plain = msgspec.json.decode(data, type=_File[_Plain])
+        if not _says_version_2(plain.schema_version):
+            return _ground_truth(path, plain)
+    return from_content(path, load_json(path))

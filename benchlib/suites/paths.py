@@ -11,8 +11,7 @@ from typing import Generic, TypeVar
 
 from benchlib.files import is_absolute, normal_path, under, walk
 from benchlib.model import Case
-from benchlib.suites import sources
-from benchlib.suites.pins import cache
+from benchlib.suites import cache, sources
 
 T = TypeVar("T")
 _MAX_PARTS = 64  # of a longer path, only the end is searched

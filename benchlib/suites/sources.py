@@ -15,7 +15,7 @@ from pathspec import GitIgnoreSpec
 from benchlib import model, taxonomy
 from benchlib.files import CLUTTER, inside, read_group
 from benchlib.model import Case, Suite, View
-from benchlib.suites.pins import cache
+from benchlib.suites import cache
 
 Rule = Callable[[str, Path], str | None]  # from a name within a case and its path to a reason
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from benchlib import taxonomy
 from benchlib.files import relative_path, schema
 from benchlib.model import Case, Flaw, Label, Launch, Route, Stub
-from benchlib.suites.native import label_cwes
+from benchlib.suites.native import GroundTruth, label_cwes
 
 GROUND_TRUTH = "ground_truth.yaml"
 _DEPLOYMENT = ("Dockerfile", "docker-compose.yaml", "docker-compose.yml", "compose.yaml")
@@ -22,7 +22,7 @@ class _File(Struct, forbid_unknown_fields=True):
     flaws: tuple[Flaw, ...] = ()
 
 
-def find(folder: Path) -> list[Path]:
+def _stubs_in(folder: Path) -> list[Path]:
     """The folder if it is a stub, else the stubs in it that have source to review."""
     if (folder / GROUND_TRUTH).is_file():
         return [folder.resolve()]
@@ -57,3 +57,12 @@ def as_case(stub: Stub) -> Case:
     language = taxonomy.language(stub.language or "unknown")
     private = (*_DEPLOYMENT, *([stub.twin] if stub.twin else []))
     return Case(stub.name, stub.name, language, tuple(labels), project=True, private=private)
+
+
+def is_stubs(path: Path, data: bytes) -> bool:
+    return path.is_dir() and bool(_stubs_in(path))
+
+
+def read(path: Path, data: bytes) -> GroundTruth:
+    folders = _stubs_in(path)
+    return GroundTruth("stubs", folders[0].parent, [as_case(load_stub(x)) for x in folders])

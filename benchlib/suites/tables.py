@@ -124,9 +124,9 @@ def _case(row: Row, where: str, sources: dict[str, str], root: Path) -> Case:
     has_label = answer.lower() not in ("unlabelled", "unlabeled")
     (sink_file, lines), *others = _sinks(row, path, root, where).items()
     entry = native.Entry(
-        row.get("id") or row.get("test_name") or path,
-        path,
-        has_label and schema.flag(_WORDS.get(answer.lower(), answer), where),
+        case_id=row.get("id") or row.get("test_name") or path,
+        file=path,
+        is_vulnerable=has_label and schema.flag(_WORDS.get(answer.lower(), answer), where),
         language=row.get("language"),
         vuln_class=row.get("class"),
         expected_rule_ids=cwes + _items(row.get("expected_rule_ids", "")),
@@ -146,7 +146,7 @@ def _case(row: Row, where: str, sources: dict[str, str], root: Path) -> Case:
         disabled=schema.flag(row.get("disabled") or "false", f"{where}: disabled"),
         notes=row.get("notes", ""),
     )
-    case = native.as_case(entry, where)
+    case = native.as_case(entry, root, where)
     return case if has_label else replace(case, labels=(), project=True, exhaustive=False)
 
 
@@ -195,9 +195,13 @@ def _merge(earlier: Case, case: Case, row: Row, where: str) -> Case:
     return replace(earlier, labels=(*earlier.labels, label), tags=tags, project=True)
 
 
-def read(path: Path, text: str) -> tuple[str, list[Case]]:
-    """The format and the cases. Several rows for one file make one case with several labels."""
-    rows = _rows(path, text)
+def is_table(path: Path, data: bytes) -> bool:
+    return path.is_file() and path.suffix.lower() in SUFFIXES and not data.lstrip().startswith(b"{")
+
+
+def read(path: Path, data: bytes) -> native.GroundTruth:
+    """Several rows for one file make one case with several labels."""
+    rows = _rows(path, data.decode())
     by_name = bool(rows) and not any("file" in row for _, row in rows)
     sources = _test_sources(path.parent) if by_name else {}
     cases: dict[str, Case] = {}
@@ -216,4 +220,4 @@ def read(path: Path, text: str) -> tuple[str, list[Case]]:
         # A mistyped safe file draws no finding, and would count as cleared.
         message = f"{path}: {len(absent)} of its files (such as {absent[0]}) do not exist; fix it"
         warnings.warn(message, InputWarning, stacklevel=2)
-    return "owasp" if by_name else "csv", list(cases.values())
+    return native.GroundTruth("owasp" if by_name else "csv", root, [*cases.values()], path.stem)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import benchlib as bl
-from benchlib.suites.pins import cache, git
+from benchlib.suites import cache, git
 
 CODE = "".join(f"step_{n}()\n" for n in range(1, 41))
 FIXED = CODE.replace("step_20()", "safe()")

@@ -8,7 +8,7 @@ import pytest
 import benchlib as bl
 from benchlib.errors import InputError
 from benchlib.model import Pin
-from benchlib.suites.pins import cache, indexes, limits
+from benchlib.suites import cache, releases
 
 CODE = "".join(f"step_{n}()\n" for n in range(1, 41))
 FIXED = CODE.replace("step_20()", "safe()")
@@ -19,7 +19,7 @@ SDIST, WHEEL = "shop-1.0.tar.gz", "shop-1.0-py3-none-any.whl"
 def pin(index, monkeypatch):
     """Publishes a release. pip is not asked, which would take most of each test's time."""
     settings = {"index-url": f"{index.url}/simple"}
-    monkeypatch.setattr(indexes, "_pip_setting", lambda name: settings.get(name, ""))
+    monkeypatch.setattr(releases, "_pip_setting", lambda name: settings.get(name, ""))
     return lambda file, files: Pin("pypi", "shop", "1.0", file, index.pypi(file, files))
 
 
@@ -67,9 +67,12 @@ def test_what_leaves_its_folder_is_refused(pin, store, file, member):
 
 
 @pytest.mark.parametrize("file", [SDIST, WHEEL])
-@pytest.mark.parametrize("limit", ["MAX_DOWNLOAD_BYTES", "MAX_UNPACKED_BYTES", "MAX_FILES"])
+@pytest.mark.parametrize(
+    "limit",
+    ["suites.releases.MAX_DOWNLOAD_BYTES", "files.MAX_UNPACKED_BYTES", "files.MAX_UNPACKED_FILES"],
+)
 def test_limits(pin, store, monkeypatch, file, limit):
-    monkeypatch.setattr(limits, limit, 1)
+    monkeypatch.setattr(f"benchlib.{limit}", 1)
     assert refused(pin(file, {"a.py": CODE, "b.py": CODE}), store, "limit")
 
 
@@ -88,7 +91,7 @@ def test_a_changed_or_cut_download_leaves_nothing(pin, index, store):
 
 def test_with_no_setting_the_index_is_pips_default(index, monkeypatch):
     monkeypatch.delenv("PIP_INDEX_URL")
-    (page,) = indexes._pages("pypi", "My_Shop")
+    (page,) = releases._pages("pypi", "My_Shop")
     assert page.startswith("https://")
     assert page.endswith("/simple/my-shop/")
 
@@ -101,5 +104,5 @@ def test_an_index_in_a_folder(pin, index, tmp_path, monkeypatch):
     index.pages["/simple/shop/"] = f'<a href="{(folder / WHEEL).as_uri()}">{WHEEL}</a>'.encode()
     assert refused(pinned, tmp_path / "cache", "no such release")
     settings = {"index-url": folder.parent.as_uri()}
-    monkeypatch.setattr(indexes, "_pip_setting", lambda name: settings.get(name, ""))
+    monkeypatch.setattr(releases, "_pip_setting", lambda name: settings.get(name, ""))
     assert (cache.fetch(pinned) / "shop/db.py").read_text() == CODE

@@ -8,9 +8,8 @@ from msgspec.structs import replace
 
 import benchlib as bl
 from benchlib.errors import InputError, InputWarning
-from benchlib.suites import sources
+from benchlib.suites import cache, sources
 from benchlib.suites.paths import CaseFiles
-from benchlib.suites.pins import cache
 
 SAMPLE = Path(__file__).parent / "samples" / "suite-v2.json"
 PIN = {"kind": "git", "name": "shop", "version": "a" * 40}

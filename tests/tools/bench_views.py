@@ -15,7 +15,7 @@ import benchlib as bl
 from benchlib.record.prompts import review_prompt
 from benchlib.record.staging import stage_all
 from benchlib.record.tasks import agent_tasks
-from benchlib.suites.pins import cache, releases
+from benchlib.suites import cache, releases
 from tests.builders import ROOT
 
 RELEASE = ("django", "4.2.1")

@@ -1,28 +1,31 @@
-"""The entries for a project, a pull request, or the pair around a fix."""
+"""`suite add`: writes a project, a pull request or the pair around a fix into a suite's file."""
 
+import json
 import os
 import re
 import tempfile
+import textwrap
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
+import yaml
+from filelock import FileLock
 from msgspec.structs import replace
 
-from benchlib import taxonomy
+from benchlib import files, taxonomy
 from benchlib.errors import InputError, InputWarning
-from benchlib.files import relative_path, walk
-from benchlib.model import Pin, Span
-from benchlib.suites import native
-from benchlib.suites.adding.changes import Changes, Place, lines_of
-from benchlib.suites.adding.suite_file import Entry
-from benchlib.suites.pins import cache, git, releases
+from benchlib.model import Case, Pin, Span, digest
+from benchlib.suites import cache, formats, git, native, releases, stubs, tables
+from benchlib.suites.changes import Changes, FileLines, lines_of
+
+Entry = dict[str, Any]  # a case, as the file has it
 
 
-class Request(NamedTuple):
+class Addition(NamedTuple):
     """What was asked for, whatever the source."""
 
     file: Path
@@ -36,15 +39,15 @@ class Request(NamedTuple):
         return self.name or re.sub(r"[^\w.]+", "-", "-".join(words)).strip("-.")
 
 
-def _given_places(request: Request, folder: Path) -> list[Place]:
+def _given_places(request: Addition, folder: Path) -> list[FileLines]:
     places = []
     for text in request.at:
         path, _, lines = text.rpartition(":")
         if not (path and lines):
             raise InputError(f"--at {text}: write PATH:LINE or PATH:FIRST-LAST")
-        path = relative_path(path, "--at")
+        path = files.relative_path(path, "--at")
         if not (folder / path).is_file():
-            names = (file.relative_to(folder).as_posix() for file in walk(folder))
+            names = (file.relative_to(folder).as_posix() for file in files.walk(folder))
             alike = [name for name in names if name.rpartition("/")[2] == Path(path).name]
             hint = f"did you mean {alike[0]}?" if alike else "give its path from the top"
             raise InputError(f"--at {text}: the flawed source has no such file; {hint}")
@@ -52,11 +55,11 @@ def _given_places(request: Request, folder: Path) -> list[Place]:
         for span in native.spans(lines, f"--at {text}"):
             if span[1] > total:
                 raise InputError(f"--at {text}: the file ends at line {total}; check the line")
-            places.append(Place(path, span))
+            places.append(FileLines(path, span))
     return places
 
 
-def _label(request: Request, vulnerable: bool, places: list[Place]) -> Entry:
+def _label(request: Addition, vulnerable: bool, places: list[FileLines]) -> Entry:
     by_file: dict[str, list[Span]] = {}
     for place in dict.fromkeys(places):
         by_file.setdefault(place.path, []).append(place.lines)
@@ -71,15 +74,15 @@ def _label(request: Request, vulnerable: bool, places: list[Place]) -> Entry:
     return label | ({"other_sink_lines": dict(others)} if others else {})
 
 
-def _entry(request: Request, name: str, folder: Path, label: Entry, **keys: object) -> Entry:
+def _entry(request: Addition, name: str, folder: Path, label: Entry, **keys: object) -> Entry:
     language = taxonomy.language_of(label.get("sink_file", ""))
-    language = language or taxonomy.main_language(walk(folder))
+    language = language or taxonomy.main_language(files.walk(folder))
     entry = {"case_id": name, "language": language, **keys, "exhaustive": False}
     plain: Entry = msgspec.json.decode(msgspec.json.encode(entry | label | request.extra))
     return plain
 
 
-def _single(request: Request, name: str, folder: Path, **keys: object) -> list[Entry]:
+def _single(request: Addition, name: str, folder: Path, **keys: object) -> list[Entry]:
     if bool(request.cwes) != bool(request.at):
         raise InputError("a label needs both --cwe and --at; give both, or neither")
     places = _given_places(request, folder)
@@ -88,7 +91,7 @@ def _single(request: Request, name: str, folder: Path, **keys: object) -> list[E
     return [_entry(request, name, folder, _label(request, True, places) if places else {}, **keys)]
 
 
-def _pair(request: Request, name: str, flawed: Pin, fixed: Pin) -> list[Entry]:
+def _pair(request: Addition, name: str, flawed: Pin, fixed: Pin) -> list[Entry]:
     changes = Changes(cache.folder(flawed), cache.folder(fixed))
     if cache.key(flawed) == cache.key(fixed):
         raise InputError("the flawed and the fixed source are the same; name two")
@@ -122,7 +125,7 @@ def _pair(request: Request, name: str, flawed: Pin, fixed: Pin) -> list[Entry]:
 
 
 def from_releases(
-    request: Request, kind: Literal["pypi", "npm"], name: str, flawed: str, fixed: str
+    request: Addition, kind: Literal["pypi", "npm"], name: str, flawed: str, fixed: str
 ) -> list[Entry]:
     pins = releases.pin_releases(kind, name, [flawed, fixed])
     for pin in pins:
@@ -130,7 +133,7 @@ def from_releases(
     return _pair(request, request.id(name, fixed), *pins)
 
 
-def from_folder(request: Request, folder: Path) -> list[Entry]:
+def from_folder(request: Addition, folder: Path) -> list[Entry]:
     root, folder = request.file.parent.resolve(), folder.resolve()
     if not folder.is_dir() or root not in folder.parents:
         raise InputError(f"--dir: {folder} is not a folder within {root}; move it, or use --git")
@@ -138,7 +141,7 @@ def from_folder(request: Request, folder: Path) -> list[Entry]:
     return _single(request, request.id(path), folder, file=path)
 
 
-def _stored_name(request: Request, repository: str) -> str:
+def _stored_name(request: Addition, repository: str) -> str:
     """With no secret in it, and relative to the suite where the two are likely to move together."""
     if git.is_remote(repository):
         return git.without_credentials(repository)
@@ -150,7 +153,7 @@ def _stored_name(request: Request, repository: str) -> str:
     return f"./{name}" if ":" in name else name
 
 
-def _without_suite(request: Request, repository: git.Repository, pins: list[Pin]) -> Request:
+def _without_suite(request: Addition, repository: git.Repository, pins: list[Pin]) -> Addition:
     """A suite that is kept in the repository under review would give the answers away."""
     with suppress(ValueError):
         path = request.file.resolve().relative_to(repository.folder.resolve()).as_posix()
@@ -161,7 +164,7 @@ def _without_suite(request: Request, repository: git.Repository, pins: list[Pin]
 
 
 def from_git(
-    request: Request, name: str, head: str, base: str | None = None, is_fix: bool = False
+    request: Addition, name: str, head: str, base: str | None = None, is_fix: bool = False
 ) -> list[Entry]:
     """A commit as a project, as the head of a pull request on `base`, or as a fix."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -187,3 +190,68 @@ def from_git(
     case = request.id(title, *(commit[:8] for commit in reversed(commits)))
     keys = dict(zip(("pin", "base"), pins, strict=False))
     return _single(request, case, cache.folder(pins[0]), **keys)
+
+
+def existing(path: Path) -> tuple[dict[str, Any], list[Case]]:
+    """The file's content as version 2, and its cases."""
+    if path.suffix.lower() in tables.SUFFIXES or path.name == stubs.GROUND_TRUTH:
+        raise InputError(f"{path}: this format cannot hold such a case; name a .json file")
+    if not path.exists() or not files.read_text(path).strip():
+        return {"schema_version": native.VERSION, "cases": []}, []
+    cases = formats.read(path).cases
+    content = files.load_yaml(path) if files.is_yaml(path) else files.load_json(path)
+    content = {"cases": content} if isinstance(content, list) else content
+    content.pop("schema_version", None)
+    content = {"schema_version": native.VERSION, **content}
+    with suppress(InputError):
+        if "cases" in content and native.from_content(path, content).cases == cases:
+            return content, cases
+    raise InputError(f"{path}: its cases would change in format version 2; name a new file")
+
+
+def _essence(case: Case) -> object:
+    """The same for a case that is added again under another id."""
+    pins = [pin and cache.key(pin) for pin in (case.pin, case.base)]
+    labels = [(x.vulnerable, x.cwe, x.cwes, x.path, x.lines, x.other_lines) for x in case.labels]
+    return pins, None if case.pin else case.path, labels, case.include, case.exclude
+
+
+def _as_yaml(path: Path, content: dict[str, Any], entries: list[Entry]) -> str:
+    """New entries go at the end of the text, so that its comments stay."""
+    if len(content["cases"]) == len(entries):
+        return yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
+    text = files.read_text(path).rstrip() + "\n"
+    indent = re.search(r"^cases:.*\n(?:\s*(?:#.*)?\n)*( *)-", text, re.M)
+    added = yaml.safe_dump(entries, sort_keys=False, allow_unicode=True)
+    longer = text + textwrap.indent(added, indent[1] if indent else "")
+    with suppress(yaml.YAMLError, KeyError, TypeError):
+        if yaml.safe_load(longer)["cases"] == yaml.safe_load(text)["cases"] + entries:
+            return longer
+    raise InputError(f"{path}: cannot add to it; make `cases` its last key, with a `-` for each")
+
+
+def _as_json(content: dict[str, Any]) -> str:
+    text = json.dumps(content, indent=2, ensure_ascii=False)
+    # A range of lines reads better on one line.
+    return re.sub(r"\[\n\s+(\d+),\n\s+(\d+)\n\s+\]", r"[\1, \2]", text) + "\n"
+
+
+def append(path: Path, entries: list[Entry]) -> bool:
+    """False if the suite holds these cases already."""
+    new = native.from_content(path, entries, is_version_2=True).cases
+    (cache.home() / "drafts").mkdir(parents=True, exist_ok=True)
+    with FileLock(cache.home() / "drafts" / f"{digest(path.resolve())}.lock"):
+        content, cases = existing(path)
+        held = [*map(_essence, cases)]
+        if all(_essence(case) in held for case in new):
+            return False
+        for case in new:
+            if any(case.id == old.id or (case.pair and case.pair == old.pair) for old in cases):
+                raise InputError(f"{path}: holds another {case.id}; edit it there, or give --id")
+        content["cases"] = [*content["cases"], *entries]
+        text = _as_yaml(path, content, entries) if files.is_yaml(path) else _as_json(content)
+        mode = path.stat().st_mode if path.exists() else None
+        files.write(path.resolve(), text)
+        if mode:
+            path.chmod(mode)
+    return True

@@ -1,18 +1,26 @@
-"""The package indexes that the user's own pip and npm are set to."""
+"""Releases, from the indexes that the user's own pip and npm are set to.
+
+An archive is chosen, checked against its hash, and unpacked. Nothing in it is run.
+"""
 
 import ast
 import base64
+import hashlib
+import io
 import os
 import re
 import shutil
 import ssl
-import subprocess
+import stat
 import sys
+import tarfile
+import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 import httpx
@@ -21,9 +29,10 @@ from bs4 import BeautifulSoup
 from packaging import utils
 
 from benchlib.errors import InputError
-from benchlib.files import read_exact
-from benchlib.suites.pins import limits
+from benchlib.files import check_unpacked, is_absolute, normal_path, programs, read_exact
+from benchlib.model import Pin
 
+MAX_DOWNLOAD_BYTES = 256 << 20
 _ACCEPT = {
     "pypi": "application/vnd.pypi.simple.v1+json, text/html;q=0.5",
     "npm": "application/vnd.npm.install-v1+json, application/json;q=0.5",
@@ -62,11 +71,12 @@ class _NpmPage(msgspec.Struct):
 
 @cache
 def _ask(command: tuple[str, ...], environment: frozenset[tuple[str, str]]) -> str:
-    variables = {**dict(environment), "COLUMNS": "500"}
-    done = subprocess.run(command, capture_output=True, text=True, env=variables)
-    if done.returncode:
-        raise InputError(f"`{' '.join(command)}` failed; run it to see why")
-    return done.stdout.strip()
+    """Asking is slow, so the answer is kept for as long as the environment stays the same."""
+    try:
+        output = programs.run(command, 120, env={**dict(environment), "COLUMNS": "500"})
+    except programs.Failed:  # its words may hold an index's login
+        raise InputError(f"`{' '.join(command)}` failed; run it to see why") from None
+    return os.fsdecode(output).strip()
 
 
 def _pip(*arguments: str) -> str:
@@ -105,11 +115,16 @@ def _pages(kind: str, name: str) -> list[str]:
     return [f"{index.rstrip('/')}/{utils.canonicalize_name(name)}/" for index in indexes]
 
 
-def download(kind: str, url: httpx.URL, listing: bool = False) -> tuple[bytes, httpx.URL]:
+def _check_download(size: int) -> None:
+    if size > MAX_DOWNLOAD_BYTES:
+        raise InputError(f"it is past the limit of {MAX_DOWNLOAD_BYTES >> 20} MiB for a download")
+
+
+def _download(kind: str, url: httpx.URL, listing: bool = False) -> tuple[bytes, httpx.URL]:
     """The content, and where it came from. No error names the address, which may hold a secret."""
     if url.scheme == "file":  # an index in a local folder
         path = Path(url.path) / "index.html" if listing else Path(url.path)
-        return read_exact(path, limits.MAX_DOWNLOAD_BYTES), url
+        return read_exact(path, MAX_DOWNLOAD_BYTES), url
     authority = _pip_setting("cert") if kind == "pypi" else _npm_setting("cafile")
     proxy = _pip_setting("proxy") if kind == "pypi" else ""
     headers = {"Accept": _ACCEPT[kind]} if listing else {"Accept-Encoding": "identity"}
@@ -127,10 +142,10 @@ def download(kind: str, url: httpx.URL, listing: bool = False) -> tuple[bytes, h
             if not response.is_success:
                 raise InputError(f"the index answered {response.status_code}; check the name")
             content = bytearray()
-            limits.check_download(int(response.headers.get("Content-Length", 0)))
+            _check_download(int(response.headers.get("Content-Length", 0)))
             for chunk in response.iter_bytes() if listing else response.iter_raw():
                 content += chunk
-                limits.check_download(len(content))
+                _check_download(len(content))
             return bytes(content), response.url
     except httpx.HTTPError as error:
         cause = str(error) or type(error).__name__
@@ -170,13 +185,13 @@ def _npm(content: bytes, page: httpx.URL, version: str) -> Iterator[Archive]:
         yield Archive(url.path.rpartition("/")[2], url, stated)
 
 
-def archives(kind: str, name: str, version: str) -> list[Archive]:
+def _archives(kind: str, name: str, version: str) -> list[Archive]:
     """The release's files, from the first index that has it."""
     faults = []
     for address in _pages(kind, name):
         try:
             index = httpx.URL(address)
-            content, page = download(kind, index, listing=True)
+            content, page = _download(kind, index, listing=True)
             found = list((_pypi if kind == "pypi" else _npm)(content, page, version))
         except InputError as error:
             faults.append(error)
@@ -196,3 +211,89 @@ def _with_login(archive: Archive, index: httpx.URL) -> Archive:
     if not (index.userinfo and is_same_server):
         return archive
     return archive._replace(url=archive.url.copy_with(userinfo=index.userinfo))
+
+
+def _verified(kind: str, archive: Archive, expected: str) -> bytes:
+    content = _download(kind, archive.url)[0]
+    algorithm, _, value = expected.partition(":")
+    if expected and hashlib.new(algorithm, content).hexdigest() != value:
+        raise InputError(f"{archive.file} has the wrong hash; it is not the file that was pinned")
+    return content
+
+
+def _preference(archive: Archive) -> int:
+    """Best first: a pure wheel holds just what users run, and an sdist holds all the source."""
+    if archive.file.endswith("-any.whl"):
+        return 0
+    return 2 if archive.file.endswith(".whl") else 1
+
+
+def pin_releases(kind: Literal["pypi", "npm"], name: str, versions: list[str]) -> list[Pin]:
+    """A pin for each version, in one form of archive if they share one, so that paths agree."""
+    listed = []
+    for version in versions:
+        try:
+            listed.append(_archives(kind, name, version))
+        except InputError as error:
+            raise InputError(f"{name} {version} cannot be fetched: {error}") from None
+    shared = set.intersection(*({_preference(each) for each in found} for found in listed))
+    pins = []
+    for version, found in zip(versions, listed, strict=True):
+        best = min(
+            found, key=lambda each: (_preference(each) not in shared, _preference(each), each.file)
+        )
+        stated = best.hash
+        if not stated.startswith(("sha256:", "sha512:")):
+            stated = f"sha256:{hashlib.sha256(_verified(kind, best, stated)).hexdigest()}"
+        pins.append(Pin(kind, name, version, best.file, stated))
+    return pins
+
+
+def _refuse_outside(name: str, link: str = "") -> None:
+    """The libraries would quietly repair some such paths; an archive that has one is not sound."""
+    target = normal_path(f"{os.path.dirname(name) or '.'}/{link}" if link else name)
+    climbs = f"{target}/".startswith("../") or ".." in name.replace("\\", "/").split("/")
+    if climbs or is_absolute(normal_path(link or name)):
+        raise InputError(f"the {'link' if link else 'path'} {name!r} leaves its folder")
+
+
+def _unzip(content: bytes, target: Path) -> None:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        members = archive.infolist()
+        check_unpacked(len(members), sum(member.file_size for member in members))
+        for member in members:
+            _refuse_outside(member.filename)
+            if stat.S_ISLNK(member.external_attr >> 16):
+                _refuse_outside(member.filename, os.fsdecode(archive.read(member)))
+            else:
+                archive.extract(member, target)
+
+
+def _untar(content: bytes, target: Path) -> None:
+    size = 0
+    with tarfile.open(fileobj=io.BytesIO(content)) as archive:
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # since Python 3.11.4
+        for count, member in enumerate(archive, 1):
+            size += member.size
+            check_unpacked(count, size)
+            _refuse_outside(member.name, member.linkname if member.issym() else "")
+            if member.islnk():
+                _refuse_outside(member.linkname)
+            elif member.isfile():
+                archive.extract(member, target, set_attrs=False)
+
+
+def unpack(pin: Pin, scratch: Path) -> Path:
+    """The release's files, in a folder within `scratch`."""
+    listed = {each.file: each for each in _archives(pin.kind, pin.name, pin.version)}
+    if pin.file not in listed:
+        raise InputError(f"the index has no file {pin.file!r}")
+    content, target = _verified(pin.kind, listed[pin.file], pin.hash), scratch / "files"
+    target.mkdir()
+    try:
+        (_unzip if pin.file.endswith((".whl", ".zip")) else _untar)(content, target)
+    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError(f"{pin.file} cannot be unpacked ({str(error).splitlines()[0]})") from None
+    top = list(target.iterdir())
+    is_wrapped = len(top) == 1 and top[0].is_dir() and not pin.file.endswith(".whl")
+    return top[0] if is_wrapped else target

@@ -38,7 +38,7 @@ def fetch(pin: Pin, unpack: Callable[[Pin, Path], Path] | None = None) -> Path:
     # Imported here, as scoring looks into the cache and never fills it.
     from filelock import FileLock
 
-    from benchlib.suites.pins import git, releases
+    from benchlib.suites import git, releases
 
     unpack = unpack or (git.unpack if pin.kind == "git" else releases.unpack)
     draft = home() / "drafts" / target.name

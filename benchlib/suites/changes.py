@@ -9,9 +9,9 @@ from typing import NamedTuple
 from benchlib import taxonomy
 from benchlib.files import decode
 from benchlib.model import Span
+from benchlib.suites import git
 from benchlib.suites.comments import blank_comments
 from benchlib.suites.giveaways import why_left_out
-from benchlib.suites.pins import git
 
 _HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.M)
 _TEMPLATES = (".html", ".htm", ".jinja", ".jinja2", ".j2", ".ejs", ".erb", ".hbs", ".vue", ".jsp")
@@ -22,7 +22,9 @@ _VERSION = re.compile(r"""([\w.]+[ .])?["']?_*version(_info|_tuple)?_*["']?\s*[:
 _IMPORT = re.compile(r"import\s|from\s+\S+\s+import\s|#include|.*=\s*require\([^()]*\);?$")
 
 
-class Place(NamedTuple):
+class FileLines(NamedTuple):
+    """A place in a tree: a range of lines in one file."""
+
     path: str
     lines: Span
 
@@ -33,6 +35,19 @@ class Place(NamedTuple):
 
 def lines_of(file: Path) -> list[str]:
     return decode(file.read_bytes()).removesuffix("\n").split("\n")
+
+
+def _code_lines(file: Path, imports: bool) -> list[str]:
+    """The file's lines, with comments, version numbers and perhaps imports left blank."""
+    lines = []
+    for line in blank_comments(file.name, "\n".join(lines_of(file))).split("\n"):
+        is_ignored = _VERSION.match(line.strip()) or (not imports and _IMPORT.match(line.strip()))
+        lines.append("" if is_ignored else line.rstrip())
+    return lines
+
+
+def _code_in(lines: list[str], numbers: range) -> list[str]:
+    return [line for line in lines[numbers.start - 1 : numbers.stop - 1] if line]
 
 
 def _span(lines: range, total: int) -> Span:
@@ -77,24 +92,14 @@ class Changes:
         text = _diff(self.before / old, self.after / new, "--unified=0", ignored)
         return [(_range(a, b), _range(c, d)) for a, b, c, d in _HUNK.findall(text)]
 
-    def _places_in(self, path: str, imports: bool) -> list[Place]:
-        def code(file: Path) -> list[str]:
-            lines = blank_comments(file.name, "\n".join(lines_of(file))).split("\n")
-            return [
-                ""
-                if _VERSION.match(line.strip()) or (not imports and _IMPORT.match(line.strip()))
-                else line.rstrip()
-                for line in lines
-            ]
-
-        old, renamed = code(self.before / path), self.files[path]
-        new = code(self.after / renamed) if renamed else []
+    def _places_in(self, path: str, imports: bool) -> list[FileLines]:
+        old, renamed = _code_lines(self.before / path, imports), self.files[path]
+        new = _code_lines(self.after / renamed, imports) if renamed else []
         hunks = self._hunks(path, renamed) if renamed else [(range(1, len(old) + 1), range(1, 1))]
         return [
-            Place(path, _span(was, len(old)))
+            FileLines(path, _span(was, len(old)))
             for was, now in hunks
-            if [*filter(None, old[was.start - 1 : was.stop - 1])]
-            != [*filter(None, new[now.start - 1 : now.stop - 1])]
+            if _code_in(old, was) != _code_in(new, now)
         ]
 
     def _is_product(self, path: str) -> bool:
@@ -102,7 +107,7 @@ class Changes:
         is_left_out = any(why_left_out(name, self.before / name) for name in names)
         return not (is_left_out or _BESIDE_PRODUCT.search(path))
 
-    def places(self) -> list[Place]:
+    def places(self) -> list[FileLines]:
         """The changed code of the first tree: no tests, docs, comments or version numbers.
 
         Imports count only if no other code changed, and settings files only if no code did.
@@ -127,7 +132,7 @@ class Changes:
             blocks.append((was, now))
         return blocks
 
-    def carry(self, place: Place) -> Place | None:
+    def carry(self, place: FileLines) -> FileLines | None:
         """The same place in the second tree; changed lines become what replaced them."""
         if place.path not in self.files:
             return place
@@ -139,11 +144,11 @@ class Changes:
             if _span(was, old_total) == place.lines:
                 if not was:  # the lines around a gap stay, with the new ones between them
                     now = range(max(now.start - 1, 1), now.stop + 1)
-                return Place(renamed, _span(now, total))
+                return FileLines(renamed, _span(now, total))
         blocks = self._blocks(place.path, renamed)
         ends: list[int] = []
         for line in place.lines:
             within = [_span(now, total) for was, now in blocks if line in was]
             shift = sum(len(now) - len(was) for was, now in blocks if was.stop <= line)
             ends += within[0] if within else [line + shift]
-        return Place(renamed, (min(*ends, total), min(max(ends), total)))
+        return FileLines(renamed, (min(*ends, total), min(max(ends), total)))

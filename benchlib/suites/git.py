@@ -2,17 +2,17 @@
 
 import os
 import re
-import subprocess
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from benchlib.errors import InputError
+from benchlib.files import check_unpacked, programs
 from benchlib.model import Pin
-from benchlib.suites.pins import limits
 
 COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 TIMEOUT = 900
+_ALL_HISTORY = 2**31 - 1  # the depth that git takes for no limit
 _SETTINGS = (f"core.hooksPath={os.devnull}", "protocol.ext.allow=never", "maintenance.auto=false")
 # Inside a hook, these name the repository that called us.
 _OUTER = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
@@ -48,19 +48,12 @@ def run(
         )
     command = ["git", "-C", str(folder), *settings, *arguments]
     try:
-        done = subprocess.run(
-            command, input=stdin, capture_output=True, env=environment, timeout=TIMEOUT
-        )
-    except FileNotFoundError:
-        raise InputError("git is not installed; install it") from None
-    except subprocess.TimeoutExpired:
+        return programs.run(command, TIMEOUT, stdin, environment, ok)
+    except programs.TooSlow:
         raise InputError(f"git took over {TIMEOUT} s; clone it, and name the clone") from None
-    if done.returncode not in (0, ok):
-        lines = done.stderr.decode(errors="replace").strip().splitlines() or ["it failed"]
-        cause = next((line for line in lines if line.startswith("fatal:")), lines[-1])
-        cause = re.sub(r"\w+://[^\s']+", lambda url: without_credentials(url[0]), cause)
-        raise InputError(f"git: {cause.removeprefix('fatal: ')}")
-    return done.stdout
+    except programs.Failed as error:
+        cause = re.sub(r"\w+://[^\s']+", lambda url: without_credentials(url[0]), str(error))
+        raise InputError(f"git: {cause}") from None
 
 
 class Repository:
@@ -76,11 +69,12 @@ class Repository:
         else:
             run(self.folder, "rev-parse", "--git-dir")
 
-    def _fetch(self, *refs: str, depth: int = 2**31 - 1) -> None:
-        options = ("--quiet", "--no-tags", "--no-recurse-submodules", f"--depth={depth}")
-        # A plain web server cannot cut history short, and need not be asked to.
-        whole = depth > 2 and not (self.folder / "shallow").exists()
-        run(self.folder, "fetch", *options[: 3 if whole else 4], "--", str(self.url), *refs)
+    def _fetch(self, *refs: str, depth: int = _ALL_HISTORY) -> None:
+        options = ["--quiet", "--no-tags", "--no-recurse-submodules"]
+        # A plain web server cannot cut history short, so a depth is given only where it is needed.
+        if depth < _ALL_HISTORY or (self.folder / "shallow").exists():
+            options.append(f"--depth={depth}")
+        run(self.folder, "fetch", *options, "--", str(self.url), *refs)
 
     def find(self, revision: str) -> str:
         """The commit's full id, or nothing."""
@@ -119,7 +113,7 @@ class Repository:
             mode, _, blob, size = about.split()
             if mode.startswith(b"100"):
                 files.append((os.fsdecode(name), blob, int(size) if size.isdigit() else 0))
-        limits.check_size(len(files), sum(size for *_, size in files))
+        check_unpacked(len(files), sum(size for *_, size in files))
         asked = b"".join(blob + b"\n" for _, blob, _ in files)
         contents, start = run(self.folder, "cat-file", "--batch", stdin=asked), 0
         target.mkdir()

@@ -1,1 +1,0 @@
-"""`suite add`: cases made from repositories and releases."""

@@ -1,1 +1,0 @@
-"""Sources that are named by a commit or a release, and fetched on demand."""
