@@ -44,7 +44,7 @@ def parse(
     as_json: o.Json = False,
 ) -> int:
     """Show what is read from one output; exit 1 unless it is ok."""
-    from benchlib.readers.detect import parse_file, to_plain
+    from benchlib.readers.runs import parse_file, to_plain
     from benchlib.taxonomy import cwe_names
 
     parsed = parse_file(file, schema, root)

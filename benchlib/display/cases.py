@@ -14,7 +14,7 @@ from benchlib.display.html import Html, templates
 from benchlib.display.source import AROUND, excerpt, source_styles
 from benchlib.errors import unknown
 from benchlib.model import Case, Finding, Label, Run, Span, Suite
-from benchlib.readers.agent.envelopes import answer_text
+from benchlib.readers.envelopes import answer_text
 from benchlib.readers.runs import RunsLike, as_runs
 from benchlib.scoring.findings import fates
 from benchlib.scoring.table import score, set_up

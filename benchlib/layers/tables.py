@@ -13,7 +13,7 @@ from benchlib.layers import handoff, live, quality
 from benchlib.layers.answers import Answer, Choice, Folders, choose, find_folders
 from benchlib.layers.checks import load_tasks, run_tasks
 from benchlib.layers.e2e import Scan, ScanOptions
-from benchlib.readers.agent.envelopes import answer_text
+from benchlib.readers.envelopes import answer_text
 from benchlib.scoring.findings import findings
 from benchlib.scoring.table import TEXT
 from benchlib.workspace import StrPath

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from benchlib.files import load_json, read_bytes, schema
 from benchlib.model import Attempt, Finding, Parsed, Run, Status, Usage
-from benchlib.readers.detect import read_output
+from benchlib.readers.agent import read_output
 from benchlib.readers.formats import Definitions
 from benchlib.readers.scans import scanner_result
 

@@ -14,10 +14,10 @@ from msgspec.structs import astuple, replace
 from benchlib.errors import InputError, InputWarning
 from benchlib.files import decode, normal_path, read_exact, schema
 from benchlib.model import Attempt, Finding, Parsed, Run, Status, Usage, View, digest
-from benchlib.readers.agent.backends import STOPPED
-from benchlib.readers.detect import read_output, refuse_xml
+from benchlib.readers.agent import read_output
+from benchlib.readers.envelopes import STOPPED
 from benchlib.readers.formats import Definitions
-from benchlib.readers.reports import read_report
+from benchlib.readers.reports import read_report, refuse_xml
 from benchlib.suites.paths import PathIndex, in_dependency
 from benchlib.taxonomy import any_of
 

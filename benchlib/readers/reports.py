@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from benchlib import taxonomy
 from benchlib.files import json_fault
 from benchlib.model import Finding, Parsed
 from benchlib.readers import sarif, scans
@@ -22,6 +23,7 @@ _NYX = re.compile(rb'"outcomes"\s*:\s*\[')
 _ESCAPE = re.compile(rb"\\(?:ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w)|.)", re.I)
 _FAILED = re.compile(rb"error|fail|traceback|fatal", re.I)
 _SPACE = re.compile(r"\s*")
+_XML = re.compile(rb"\s*(<\?xml[^>]*>)?(?:\s*<!(?:--.*?--|DOCTYPE[^>]*)>)*+\s*<([\w:]+)", re.S)
 _REPORT_START = re.compile(rb"\n(?=\{|\[\s*[{\]])")
 
 
@@ -163,3 +165,15 @@ def read_report(data: bytes, known: Definitions, scanner: bool = False) -> Parse
         failed = scans.scanner_result(parsed.items, [(None, before.decode(errors="replace"))])
         return replace(parsed, status=failed.status, detail=failed.detail, interrupted=True)
     return parsed
+
+
+def refuse_xml(data: bytes) -> Parsed[Any] | None:
+    """If this is an XML report, a failure that says how to get one that we read."""
+    start = _XML.match(data[:4000])
+    known = start and taxonomy.spellings("xml_reports").get(start[2].decode())
+    # Agents put tags such as <results> around their JSON.
+    if not start or not (start[1] or (known and not re.match(rb">\s*[\[{`]", data[start.end() :]))):
+        return None
+    if not known:
+        return Parsed("wrong_shape", detail="XML is not read; ask the tool for SARIF 2.1.0")
+    return Parsed("wrong_shape", detail=f"{known[0]} XML is not read; for SARIF, {known[1]}")

@@ -10,14 +10,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from benchlib import series, workspace
 from benchlib.errors import InputError, InputWarning, NoRuns, unknown
-from benchlib.files import read_bytes, walk
-from benchlib.model import Attempt, Run, Shown
+from benchlib.files import normal_path, normal_root, read_bytes, under, walk
+from benchlib.model import Attempt, Finding, Parsed, Run, Schema, Shown
 from benchlib.readers import fixtures, frames, realvuln, recording
-from benchlib.readers.detect import read_output
+from benchlib.readers.agent import read_output
 from benchlib.readers.formats import Definitions
 from benchlib.suites import sheets
 
@@ -143,6 +144,31 @@ def load_runs(paths: workspace.StrPath | Iterable[workspace.StrPath] | None = No
         replace(run, name=names[at], path=at.resolve(), accepted=at.resolve() in accepted)
         for at, run in found.items()
     )
+
+
+def parse_file(path: Path, schema: Schema = "findings", root: str | None = None) -> Parsed[Any]:
+    """Read one raw output, with paths made relative to `root`."""
+    if path.suffix.lower() in sheets.SUFFIXES and schema == "findings":
+        parsed = frames.as_one(frames.read_csv(path))
+    else:
+        parsed = read_output(read_bytes(path), schema, Definitions(path.stem))
+    if parsed.warning:
+        warnings.warn(f"{path}: {parsed.warning}", InputWarning, stacklevel=2)
+    if not root or schema != "findings":
+        return parsed
+    base = normal_root(root)
+    items = [each.with_paths(lambda path: under(normal_path(path), base)) for each in parsed.items]
+    failed = tuple(under(path, base) for path in parsed.failed_paths)
+    return replace(parsed, items=tuple(items), failed_paths=failed)
+
+
+def to_plain(parsed: Parsed[Any]) -> dict[str, Any]:
+    """The result as JSON values, with each finding's fingerprint and SARIF's name for its text."""
+    plain: dict[str, Any] = msgspec.to_builtins(parsed)
+    for item, fields in zip(parsed.items, plain["items"], strict=True):
+        if isinstance(item, Finding):
+            fields |= {"message": item.title, "fingerprint": item.fingerprint}
+    return plain
 
 
 def as_runs(given: RunsLike) -> list[Run]:

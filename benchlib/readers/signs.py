@@ -1,17 +1,39 @@
-"""Signs of failed or unfinished work beside a list, where no format says what they mean."""
+"""Signs that a review failed or did not finish: in the words or the keys beside its answer.
+
+The phrases and keys themselves are in `data/phrases.yaml` and `data/keys.yaml`.
+"""
 
 import re
 
 from benchlib.model import Status
 from benchlib.readers.fields import Fields, first, fold, text, words
-from benchlib.taxonomy import spellings
+from benchlib.taxonomy import any_of, spellings
+
+Failure = tuple[Status, str]  # the status, and the detail that explains it
 
 _SIGN = re.compile("|".join(spellings("signs")))
 _WORK = re.compile(f"^(?:{'|'.join(spellings('work_words'))})(?=.)")
 _MAX_DEPTH = 2
+_LEAD = r"^[^\w\n]{0,8}+(?:\[[^]\n]{0,40}\] ?|\d[\d:.TZ -]{8,30}\]? ?)?"
+_TOOL_ERROR = re.compile(_LEAD + any_of("tool_error"), re.I | re.M)
+_CAUSE = any_of("error_cause") + r"(?: ?[^\w\s]|$| for | provided| please| try)"
+_ERROR = re.compile(f"{_LEAD}(?:{any_of('error')}|{_CAUSE})", re.I | re.M)
+_I = r"\b(?:I|we)(?:['\u2019]m| am| are| was| were)?(?: \w+ly)? ?"
+_NOT = r"(?:can ?not|can['\u2019]t|won['\u2019]t|will not|unable to|not (?:able|going|allowed) to)"
+_CANNOT_DO = f"{_I}{_NOT} (?:be (?:able to )?)?{any_of('refused_task')}"
+_REFUSAL = re.compile(f"{_CANNOT_DO}|{any_of('refusal')}", re.I | re.M)
+_COULD_NOT = rf"(?:{_NOT}|could ?n[o'\u2019]t|failed to|(?:did|do) ?n[o'\u2019]t have)"
+_UNREAD = re.compile(f"{_COULD_NOT} {any_of('unread_code')}|(?P<none>{any_of('no_code')})", re.I)
+# What stands before "could not" when it is the reviewer who could not, and not an attacker.
+_REVIEWER = re.compile(
+    rf"(?:\A\W*|[:;,(\u2013\u2014-]\W*|\b{any_of('reviewer')} ?|\b(?:I|we)\b.*\b(?:but|and|so) )"
+    rf"(?:{any_of('filler')} )*\Z",
+    re.I,
+)
+_CONDITION = re.compile(r"\b(?:if|when|whenever|unless|where)\b[^,;:]*\Z", re.I)
 
 
-def admitted(wrapper: Fields) -> tuple[Status, str] | None:
+def admitted(wrapper: Fields) -> Failure | None:
     """What the keys beside a list say went wrong."""
     state = re.sub(r"[ _-]", "", words(wrapper, ("status", "state")).lower())
     if wrapper.get("refusal") or wrapper.get("refused") or state in ("refused", "declined"):
@@ -29,7 +51,7 @@ def admitted(wrapper: Fields) -> tuple[Status, str] | None:
     return None
 
 
-def against_clean(wrapper: Fields, depth: int = 0) -> tuple[Status, str] | None:
+def against_clean(wrapper: Fields, depth: int = 0) -> Failure | None:
     """Why an empty list is no clean result, by the keys beside it and in the objects next to it."""
     for key, value in wrapper.items():
         short, said = _WORK.sub("", key), re.sub(r"[\s_]+|(?<=\w)-", "_", text(value)[:80].lower())
@@ -44,3 +66,47 @@ def against_clean(wrapper: Fields, depth: int = 0) -> tuple[Status, str] | None:
         if inner and (failure := against_clean(fold(value), depth + 1)):
             return failure
     return None
+
+
+def in_words(prose: str) -> Failure | None:
+    """The error, refusal or excuse in a text that gives no items."""
+    message = error(prose)
+    return ("agent_error", message) if message else excuse(prose)
+
+
+def error(prose: str) -> str:
+    """The line that reads as an error message, if any."""
+    return tool_error(prose) or _line(_ERROR.search(_ends(prose)))
+
+
+def tool_error(prose: str) -> str:
+    """The line in which the agent's own tooling reports a failure, if any."""
+    return _line(_TOOL_ERROR.search(_ends(prose)))
+
+
+def excuse(prose: str) -> Failure | None:
+    """Why no review took place, if the text says that none did."""
+    if not (prose := _ends(prose)).strip():
+        return None
+    if found := _REFUSAL.search(prose):
+        return "refused", _line(found)
+    for found in _UNREAD.finditer(prose):
+        before = last_sentence(prose[max(0, found.start() - 200) : found.start()])
+        if found["none"] and not _CONDITION.search(before):  # not "400 when no file was given"
+            return "agent_error", _line(found)
+        if not found["none"] and _REVIEWER.search(before):
+            return "agent_error", _line(found)
+    return None
+
+
+def last_sentence(prose: str) -> str:
+    return re.split(r"\n|(?<!e\.g)[.!?] ", prose)[-1]
+
+
+def _ends(prose: str) -> str:
+    # Errors and refusals come first or last, and these patterns are slow on megabytes.
+    return prose if len(prose) <= 20_000 else f"{prose[:10_000]}\n{prose[-10_000:]}"
+
+
+def _line(found: re.Match[str] | None) -> str:
+    return found.string[found.start() :].partition("\n")[0] if found else ""

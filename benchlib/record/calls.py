@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from benchlib import series
 from benchlib.errors import InputError
 from benchlib.model import Parsed, Usage
-from benchlib.readers.agent.answer import cached_tokens
-from benchlib.readers.agent.limits import MAX_CHARS
-from benchlib.readers.detect import read_output
+from benchlib.readers.agent import read_output
+from benchlib.readers.envelopes import unwrap
+from benchlib.readers.pieces import MAX_CHARS
 from benchlib.readers.recording import Call, parse_call
 from benchlib.record.apis import call_api
 from benchlib.record.commands import Reply, run_command, start_and_end
@@ -39,14 +39,14 @@ def _usage(reply: Reply, parsed: Parsed[Any], tool: Tool) -> Usage:
         return usage
     if not tool.name:  # answered elsewhere, at a price that we do not know
         return usage
-    read, written = cached_tokens(reply.raw)
+    tokens = unwrap(reply.raw).tokens
     cost = price(
         tool,
         usage.input_tokens,
         usage.output_tokens,
         model=parsed.model,
-        cache_read_tokens=reply.cached_tokens or read,
-        cache_write_tokens=written,
+        cache_read_tokens=reply.cached_tokens or tokens.cache_read,
+        cache_write_tokens=tokens.cache_write,
     )
     return replace(usage, cost=cost)
 

@@ -9,10 +9,8 @@ from benchlib import taxonomy
 from benchlib.errors import InputError
 from benchlib.files import decode
 from benchlib.options import Budget
-from benchlib.readers.agent import prose
-from benchlib.readers.agent.envelopes import unwrap
-from benchlib.readers.agent.limits import MAX_CHARS, OverLimit
-from benchlib.readers.agent.scan import scan
+from benchlib.readers.envelopes import one_line, unwrap
+from benchlib.readers.pieces import OverLimit, scan
 from benchlib.readers.recording import Call
 from benchlib.record import loop
 from benchlib.record.calls import backend_of, total_cost
@@ -68,19 +66,17 @@ def _prompt(question: Question, content: bytes | None) -> Prompt:
 
 def read_decision(raw: str) -> tuple[Answer, str] | None:
     """The decision and its reason, if the answer holds exactly one."""
-    if len(raw) > MAX_CHARS:
-        return None
+    reply = unwrap(raw)
     with suppress(OverLimit):
-        reply = unwrap(text := prose.clean(raw))
-        pieces = scan(reply.text if reply else text).pieces
-        if (reply and reply.failure) or any(x.fault == "truncated" for x in pieces):
+        pieces = scan(reply.text).pieces
+        if reply.failure or any(x.fault == "truncated" for x in pieces):
             return None
         objects = [x.value for x in pieces if isinstance(x.value, dict) and "decision" in x.value]
         said = {str(x["decision"]).strip().lower(): x.get("reason") for x in objects}
-        said = said or {(reply.text if reply else text).strip(" \n.").lower(): ""}  # a bare word
+        said = said or {reply.text.strip(" \n.").lower(): ""}  # a bare word
         for answer in ANSWERS:
             if said.keys() == {answer}:
-                return answer, prose.one_line(str(said[answer] or ""))
+                return answer, one_line(str(said[answer] or ""))
     return None
 
 

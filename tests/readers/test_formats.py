@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import benchlib as bl
-from benchlib.readers.detect import read_output
+from benchlib.readers.agent import read_output
 from benchlib.readers.formats import BUNDLED
 from benchlib.readers.recording import Call, parse_call
 from tests.builders import ROOT, case, result, write_sarif, write_suite

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchlib.readers.detect import parse_file, read_output, to_plain
+from benchlib.readers.agent import read_output
+from benchlib.readers.runs import parse_file, to_plain
 from tests.builders import result, write_sarif
 
 SAMPLES = Path(__file__).parent / "sarif"

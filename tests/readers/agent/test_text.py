@@ -5,7 +5,7 @@ import json
 import pytest
 
 from benchlib.readers.agent import read_answer
-from benchlib.readers.agent.limits import MAX_CHARS, MAX_DEPTH
+from benchlib.readers.pieces import MAX_CHARS, MAX_DEPTH
 
 SCHEMAS = {
     "findings": {

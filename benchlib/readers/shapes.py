@@ -5,19 +5,12 @@ from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 from benchlib.model import Finding, Parsed, Schema, Status
-from benchlib.readers import signs
-from benchlib.readers.agent import lenient, prose, strict
+from benchlib.readers import pieces, signs
 from benchlib.readers.fields import KEYS, Fields, first, fold, words
 from benchlib.taxonomy import any_of, spellings
 
 _LISTS: dict[Schema, list[str]] = spellings("lists")
 _CONTAINERS: list[str] = spellings("containers")
-LIST_NAMES = any_of("list_name")
-ANSWER_KEY = re.compile(
-    rf"\b(?:{LIST_NAMES}|title|severity|cwe(?:_id)?|method|url)\\?[{lenient.QUOTES}]?\s*+:"
-    rf"|[{lenient.QUOTES}](?:{LIST_NAMES})[{lenient.QUOTES}]",
-    re.I,
-)
 _PLACEHOLDER_NAME = re.compile(any_of("placeholder_name"), re.I)
 _PLACEHOLDER_VALUE = re.compile(any_of("placeholder_value"), re.I)
 _NAMING = re.compile(r"""\b(?:title|url)["']?\s*+:\s*+(?:"([^"\n]*+)"|'([^'\n]*+)'|([^,}\n]*+))""")
@@ -25,29 +18,48 @@ _ELIDED = re.compile(any_of("elided_list"))
 
 
 class Shape(NamedTuple):
-    """`named` is an answer under a key, `list` a bare one; `bad` is an answer that failed."""
-
-    kind: Literal["named", "list", "item", "bad", "echo", "other"]
+    kind: Literal[
+        "named",  # an answer under a key, as {"findings": [...]}, or a report
+        "list",  # an answer that is a bare list
+        "item",  # one finding or request
+        "bad",  # an answer that failed, for the reason in `status` and `detail`
+        "echo",  # the schema, not filled in
+        "other",
+    ]
     items: tuple[Any, ...] = ()  # objects with folded keys, or a report's findings
     status: Status = "wrong_shape"
     detail: str = ""
     repaired: bool = False
     report: Parsed[Finding] | None = None  # if it is in a known format
 
+    @property
+    def is_clean(self) -> bool:
+        """Whether it is an answer that lists nothing."""
+        return self.kind in ("named", "list") and not self.items
+
+
+def bad(status: Status, detail: str) -> Shape:
+    return Shape("bad", status=status, detail=detail)
+
+
+def lists_objects(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+
 
 def _is_item(item: Fields, schema: Schema, listed: bool) -> bool:
-    """Outside a named list it takes more, since prose quotes all kinds of objects."""
+    """Outside a list it takes more, since prose quotes all kinds of objects."""
     rated = any(key in item for key in (*KEYS["cwe"], "severity"))
     is_request = any(k in item for k in KEYS["method"]) and any(k in item for k in KEYS["url"])
     if schema == "http_records":
         if any(isinstance(item.get(key), dict | list) for key in ("url", "method")):
             return False
-        if is_request or rated:
-            return is_request and not (rated and "title" in item and not listed)
+        if rated:  # a finding may give its request too
+            return is_request and (listed or "title" not in item)
+        if is_request:
+            return True
         if listed:
-            return any(k in item for k in ("url", "uri", "endpoint", "route", "method")) or (
-                "title" not in item and words(item, ("path",)).startswith("/")
-            )
+            has_path = "title" not in item and words(item, ("path",)).startswith("/")
+            return has_path or any(k in item for k in ("url", "uri", "endpoint", "route", "method"))
         return "url" in item and item.keys() <= {"url", "headers", "body", "notes"}
     if is_request and not rated and "title" not in item:
         return False
@@ -61,6 +73,7 @@ def _is_item(item: Fields, schema: Schema, listed: bool) -> bool:
 
 
 def _is_echo(item: Fields, schema: Schema) -> bool:
+    """Whether the item holds the placeholders of a prompt's example."""
     name = words(item, ("title", "name") if schema == "findings" else KEYS["url"])
     others = ("severity", "confidence", "cwe", "file", "line", "description", "method", "notes")
     hints = {key for key in others if _PLACEHOLDER_VALUE.fullmatch(words(item, (key,))[:200])}
@@ -82,8 +95,9 @@ def _classify_list(values: list[Any], schema: Schema, named: bool) -> Shape:
     for value in values:
         item = fold(value) if isinstance(value, dict) else {}
         if _run_together(value, schema):
-            return Shape("bad", status="malformed", detail="an item repeats its keys")
-        if _is_item(item, schema, listed=True) and not _holds_items(item, schema):
+            return bad("malformed", "an item repeats its keys")
+        is_group = any(lists_objects(item.get(key)) for key in _LISTS[schema])
+        if _is_item(item, schema, listed=True) and not is_group:
             items.append(item)
     echoes = sum(_is_echo(item, schema) for item in items) + sum(v == "..." for v in values)
     if values and echoes == len(values):
@@ -92,24 +106,19 @@ def _classify_list(values: list[Any], schema: Schema, named: bool) -> Shape:
         return Shape("other")
     if echoes or len(items) < len(values):
         count = echoes or len(values) - len(items)
-        return Shape("bad", detail=f"{count} of {len(values)} listed items are not {schema}")
+        return bad("wrong_shape", f"{count} of {len(values)} listed items are not {schema}")
     return Shape("named" if named else "list", tuple(items))
 
 
 def _run_together(value: Any, schema: Schema) -> bool:
     """Whether a lost `}, {` has run two items, or two lists, into one object."""
-    if not isinstance(value, strict.WithRepeatedKeys):
+    if not isinstance(value, pieces.WithRepeatedKeys):
         return False
     telling = {"title", "name", "url", "method", "file", "line", "cwe", *_LISTS[schema]}
     return not telling.isdisjoint(fold(dict.fromkeys(value.keys_repeated)))
 
 
-def _holds_items(item: Fields, schema: Schema) -> bool:
-    lists = (item.get(key) for key in _LISTS[schema])
-    return any(isinstance(v, list) and v and isinstance(v[0], dict) for v in lists)
-
-
-def _failure(wrapper: Fields, empty: bool) -> tuple[Status, str] | None:
+def _failure(wrapper: Fields, empty: bool) -> signs.Failure | None:
     """What the keys beside the list say went wrong."""
     if len(wrapper) == 1 and isinstance(wrapper.get("findings"), list):  # as most answers are
         return None
@@ -118,18 +127,17 @@ def _failure(wrapper: Fields, empty: bool) -> tuple[Status, str] | None:
     if failure := signs.admitted(wrapper) or signs.against_clean(wrapper):
         return failure
     remarks = "\n".join(value for value in wrapper.values() if isinstance(value, str))
-    error = remarks and prose.error(remarks)
-    return ("agent_error", error) if error else prose.excuse(remarks)
+    return signs.in_words(remarks)
 
 
 def _unquote(value: Any) -> tuple[Any, bool]:
     """A list or object that was encoded twice, and whether it needed repair."""
     if isinstance(value, str) and (text := value.strip()).startswith(("[", "{")):
-        for decode in (strict.decode, lenient.decode):
-            with suppress(strict.Broken):
-                inner, end = decode(text, 0)
+        for decode in (pieces.decode_valid, pieces.decode_loose):
+            with suppress(pieces.Broken):
+                inner, end = decode(text)
                 if end == len(text):
-                    return inner, decode is lenient.decode
+                    return inner, decode is pieces.decode_loose
     return value, False
 
 
@@ -147,38 +155,44 @@ def _under_key(value: Any, schema: Schema, key: str, depth: int) -> Shape:
             return inner._replace(kind="named", repaired=repaired or inner.repaired)
     if isinstance(value, str) and value.lstrip().startswith("["):
         status: Status = "malformed" if value.rstrip().endswith("]") else "truncated"
-        return Shape("bad", status=status, detail=f"the text under {key!r} is not a whole list")
-    return Shape("bad", detail=f"{key!r} is not a list")
+        return bad(status, f"the text under {key!r} is not a whole list")
+    return bad("wrong_shape", f"{key!r} is not a list")
 
 
 def _unread_list(wrapper: Fields, schema: Schema) -> str:
     """The key of a list of items under a name that we do not know."""
     for key, value in wrapper.items():
-        holds_objects = isinstance(value, list) and value and isinstance(value[0], dict)
         set_aside = any(word in key for word in spellings("set_aside"))
-        if holds_objects and not set_aside and _is_item(fold(value[0]), schema, listed=False):
+        if (
+            lists_objects(value)
+            and not set_aside
+            and _is_item(fold(value[0]), schema, listed=False)
+        ):
             return key
     return ""
 
 
 def _classify_wrapper(wrapper: Fields, schema: Schema, depth: int) -> Shape | None:
+    """The shape of an object that has a list's key; None if it has none."""
     keys = [key for key in _LISTS[schema] if key in wrapper]
     if not keys:
         return None
+    as_asked = keys[0] == _LISTS[schema][0]  # the key that prompts ask for
     shape, *others = (_under_key(wrapper[key], schema, key, depth) for key in keys)
-    if shape.items and keys[0] == _LISTS[schema][0]:
+    if shape.items and as_asked:
         return shape
     if any(other.items and other.items != shape.items for other in others):
-        return Shape("bad", detail=f"the answer has several lists: {', '.join(keys)}")
-    if not shape.items and keys[0] != _LISTS[schema][0] and (key := _unread_list(wrapper, schema)):
-        return Shape("bad", detail=f"{keys[0]!r} is empty, but {key!r} seems to list {schema}")
+        return bad("wrong_shape", f"the answer has several lists: {', '.join(keys)}")
+    if not shape.items and not as_asked and (key := _unread_list(wrapper, schema)):
+        return bad("wrong_shape", f"{keys[0]!r} is empty, but {key!r} seems to list {schema}")
     # A mere count, as in `{"issues": 3}`, is a summary and takes nothing back.
-    if type(wrapper[keys[0]]) is int and keys[0] != _LISTS[schema][0]:
+    if type(wrapper[keys[0]]) is int and not as_asked:
         return Shape("other")
     return shape
 
 
 def classify(value: Any, schema: Schema, depth: int = 0) -> Shape:
+    """The shape of a value. An answer may be nested in a few keys, such as `result`."""
     if depth > 4 or not isinstance(value, dict | list):
         return Shape("other")
     if isinstance(value, list):
@@ -187,7 +201,7 @@ def classify(value: Any, schema: Schema, depth: int = 0) -> Shape:
         return _classify_list(value, schema, named=False)
     item = fold(value)
     if _run_together(value, schema):
-        return Shape("bad", status="malformed", detail="an object repeats its keys")
+        return bad("malformed", "an object repeats its keys")
     shape = _classify_wrapper(item, schema, depth)
     if shape is None and _is_item(item, schema, listed=False):
         return Shape("echo") if _is_echo(item, schema) else Shape("item", (item,))

@@ -1,20 +1,42 @@
-"""The answer, failure and usage in the events of each agent CLI and API."""
+"""Takes the model's text out of what an agent's command line or an API printed around it.
+
+That *envelope* is JSON: one object, or a stream of events among lines of noise. `_client` tells
+whose it is, and a function for each client gives the text, the failure and the usage in it.
+"""
 
 import json
 import math
+import re
+from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct
 
 from benchlib.model import Status, Usage
-from benchlib.taxonomy import spellings
+from benchlib.readers import pieces
+from benchlib.readers.fields import encodable
+from benchlib.readers.signs import Failure
+from benchlib.taxonomy import any_of, spellings
 
 Event = dict[str, Any]
-Failure = tuple[Status, str]
+Client = Callable[[list[Event]], "Reply"]
 
-_UNFINISHED: Failure = "truncated", "the run stops before its closing event"
 STOPPED = "the model stopped with reason"
 _STOPS: dict[str, Status] = spellings("stop_reasons")
+_UNFINISHED: Failure = "truncated", "the run stops before its closing event"
+_CUT_OFF: Failure = "truncated", "the envelope is cut off"
+_INVALID: Failure = "malformed", "the envelope is not valid JSON"
+_TERMINAL_CODES = re.compile(
+    r"\x1b[\]P_^][^\x07\x1b\n]*+(?:\x07|\x1b\\)?|(?:\x1b\[|\x9b(?=\d))[0-?]*+[ -/]*+[@-~]?"
+    r"|\x1b[ -/]*+[0-~]?|[\x00-\x08\x0e-\x1f]"
+)
+_MARK = re.compile(
+    r'"(?:type|choices|response|error|stats|object|session_id|stop_reason|id|custom_id|done)"\s*+:'
+)
+_START = re.compile(r'^[ \t]*+(?:(```|<think)|(?=\{\s*+(?:"|\Z)|\[\s*+\{))', re.M)
+_ENVELOPE_START = re.compile(r"[\[\s]*+\{\s*+" + any_of("envelope_start"))
+_CODEX = re.compile(r"(?:thread|turn|item)\.(?:started|updated|completed|failed)")
+_ERROR_KEYS = set(spellings("api_error"))
 
 
 class Tokens(Struct, frozen=True):
@@ -29,6 +51,121 @@ class Reply(Struct):
     tokens: Tokens = Tokens()
     model: str = ""
     earlier: str = ""  # text that may hold the answer if `text` has none
+    enveloped: bool = True
+
+
+def unwrap(raw: str) -> Reply:
+    """What the envelope holds. Without an envelope, the text is all of `raw`."""
+    try:
+        if len(raw) > pieces.MAX_CHARS:
+            raise pieces.OverLimit(f"the output is longer than {pieces.MAX_CHARS:,} characters")
+        text = clean(raw)
+        reply = _read_events(text) if _MARK.search(text) else None
+    except pieces.OverLimit as limit:
+        return Reply(failure=("malformed", str(limit)), enveloped=False)
+    return reply or Reply(text, enveloped=False)
+
+
+def is_envelope(raw: str) -> bool:
+    """Whether this is the output of claude, codex, opencode, gemini or a chat API."""
+    return unwrap(raw).enveloped
+
+
+def answer_text(raw: str) -> str:
+    """What the model wrote, for people to read."""
+    reply = unwrap(raw)
+    return reply.text if reply.enveloped and reply.text else raw
+
+
+def clean(raw: str) -> str:
+    """The text without terminal escapes or a byte-order mark, and with `\\n` line ends."""
+    text = _TERMINAL_CODES.sub("", raw).replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\n\ufeff", "\n").lstrip("\ufeff")
+
+
+def one_line(text: str) -> str:
+    return encodable(" ".join(clean(text[:1000]).split())[:200])
+
+
+def _read_events(text: str) -> Reply | None:
+    """The reply in the JSON that starts the text's lines, or None if that is no envelope."""
+    events: list[Event] = []
+    client: Client | None = None
+    damage: Failure | None = None
+    foreign = False  # there is also JSON that is no client's
+    at = count = 0
+    while line := _START.search(text, at):
+        if (count := count + 1) > pieces.MAX_FRAGMENTS:
+            raise pieces.OverLimit(pieces.TOO_MANY)
+        start = line.end()
+        if line[1]:
+            if client in (None, api_error):
+                return None  # an answer that quotes an envelope
+            at = start
+            continue
+        try:
+            value, at = pieces.decode_valid(text, start, allow_nan=True)
+        except pieces.Broken as broken:
+            at, foreign = max(broken.position, start + 1), True
+            if _ENVELOPE_START.match(text[start : start + 400]) or (client and broken.cut):
+                damage = _CUT_OFF if broken.cut or text[broken.position] == "\n" else _INVALID
+            continue
+        for event in value if isinstance(value, list) else [value]:
+            sender = _client(event)
+            foreign |= sender is None
+            if sender and client in (None, api_error):
+                client = sender
+            if sender or (isinstance(event, dict) and "type" in event):
+                events.append(event)
+    # A plain `error` or `response` object beside other JSON may be quoted in an answer.
+    plain = client is api_error or (client is gemini and len(events[0]) == 1)
+    if client is None or (plain and (foreign or "{" in text[at:])):
+        return Reply(failure=damage) if damage else None
+    if client in (gemini, openai, anthropic, responses):
+        events = [event for event in events if _client(event) in (client, api_error)]
+        if _client(events[-1]) is api_error:
+            damage = api_error(events).failure
+    reply = client(events)
+    if damage and (not reply.failure or reply.failure[0] != "agent_error"):
+        reply.failure = damage
+    return reply
+
+
+def _client(event: Any) -> Client | None:
+    """The client that prints such an event."""
+    if not isinstance(event, dict) or event.keys() & {"findings", "http_records", "title", "url"}:
+        return None
+    kind, keys = event.get("type"), event.keys()
+    kind = kind if isinstance(kind, str) else ""
+    if "custom_id" in keys and keys & {"response", "result", "error"}:
+        return batch
+    if event.get("object") == "response":
+        return responses
+    if "done" in keys and "model" in keys and isinstance(event.get("message"), dict):
+        return ollama
+    if _CODEX.fullmatch(kind):
+        return codex
+    if kind in ("step_start", "step_finish") or (kind and keys & {"part", "sessionID"}):
+        return opencode
+    if (
+        (kind == "result" and keys & {"subtype", "is_error", "result", "structured_output"})
+        or (kind == "system" and "subtype" in keys)
+        or (kind in ("assistant", "user") and isinstance(event.get("message"), dict))
+    ):
+        return claude
+    if isinstance(event.get("choices"), list):
+        return openai
+    if isinstance(event.get("content"), list) and (kind == "message" or "stop_reason" in keys):
+        return anthropic
+    if (kind, True) in (("init", "session_id" in keys), ("result", "status" in keys)):
+        return gemini_stream
+    if not kind and (
+        (keys & {"response", "error"} and keys & {"stats", "session_id"})
+        or (isinstance(event.get("response"), str) and keys <= {"response", "error"})
+    ):
+        return gemini
+    failed = event.get("error") or "error" in (kind, event.get("object"))
+    return api_error if failed and keys <= _ERROR_KEYS else None
 
 
 def _get(value: Any, *path: str) -> Any:
@@ -56,16 +193,16 @@ def _sum(sources: list[Any], *paths: str) -> float | None:
     return math.fsum(known) if known else None
 
 
-def _usage(backend: str, sources: list[Any]) -> Tokens:
+def _usage(client: str, sources: list[Any]) -> Tokens:
     def count(name: str) -> int | None:
         total = _sum(sources, *paths.get(name, ()))
         return None if total is None else int(total)
 
-    paths = spellings("usage")[backend]
+    paths = spellings("usage")[client]
     read, written, cost = count("input"), count("output"), _sum(sources, *paths.get("cost", ()))
     if read and (total := count("total")):
         written = max(written or 0, total - read)
-    if backend in ("claude", "opencode") and cost == 0 and (read or written):
+    if client in ("claude", "opencode") and cost == 0 and (read or written):
         cost = None  # they say 0 for a model that they have no price for
     return Tokens(Usage(read, written, cost), count("cache_read") or 0, count("cache_write") or 0)
 
@@ -103,6 +240,9 @@ def _busiest(models: Any, path: str) -> str:
     """The model that wrote most, since CLIs give small chores to a second one."""
     names = models if isinstance(models, dict) else {}
     return str(max(names, key=lambda name: _sum([names[name]], path) or 0, default=""))
+
+
+# The clients
 
 
 def claude(events: list[Event]) -> Reply:
