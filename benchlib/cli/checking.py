@@ -4,11 +4,11 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument
 
 from benchlib.cli import options as o
 from benchlib.cli import printing
-from benchlib.options import Root
+from benchlib.options import Flag, Root
 from benchlib.stats import words
 
 _OUTCOMES = ("pass", "warn", "fail", "skip")
@@ -16,11 +16,9 @@ _OUTCOMES = ("pass", "warn", "fail", "skip")
 
 def init(
     folder: Annotated[Path, Argument(help="Where to put it.")],
-    empty: Annotated[
-        bool, Option("--empty", help="For your own data: none of the bundled runs or floors.")
-    ] = False,
+    empty: Annotated[bool, Flag("For your own data: none of the bundled runs or floors.")] = False,
     ci: Annotated[
-        Literal["github"] | None, Option(help="Add workflows, also to a workspace that exists.")
+        Literal["github"] | None, Flag("Add workflows, also to a workspace that exists.")
     ] = None,
 ) -> None:
     """Copy an editable workspace: corpus, stubs, definitions, fixtures and notebooks."""
@@ -37,9 +35,7 @@ def init(
 
 def parse(
     file: Annotated[Path, Argument(help="A tool's raw output, or a SARIF file.")],
-    schema: Annotated[
-        Literal["findings", "http_records"], Option(help="What it holds.")
-    ] = "findings",
+    schema: Annotated[Literal["findings", "http_records"], Flag("What it holds.")] = "findings",
     root: Root = None,
     as_json: o.Json = False,
 ) -> int:
@@ -75,24 +71,18 @@ def parse(
 
 def check(
     layer: Annotated[
-        list[str] | None, Option(help="parsing, quality, handoff or e2e. Default: 1 to 3.")
+        list[str] | None, Flag("parsing, quality, handoff or e2e. Default: 1 to 3.")
     ] = None,
-    definition: Annotated[list[str] | None, Option(help="Only this definition.")] = None,
+    definition: Annotated[list[str] | None, Flag("Only this definition.")] = None,
     definitions: Annotated[
-        Path | None, Option(help="The folder of definitions, a layer's folder or one file.")
+        Path | None, Flag("The folder of definitions, a layer's folder or one file.")
     ] = None,
-    fixtures: Annotated[Path | None, Option(help="The folder of fixtures.")] = None,
-    stubs: Annotated[Path | None, Option(help="The folder of stubs.")] = None,
-    junit: Annotated[Path | None, Option(help="Write JUnit XML here.")] = None,
-    docker: Annotated[
-        bool, Option("--docker", help="Start the apps that have a compose file.")
-    ] = False,
-    require_targets: Annotated[
-        bool, Option("--require-targets", help="An unreachable app fails.")
-    ] = False,
-    allow_remote: Annotated[
-        bool, Option("--allow-remote", help="Scan a base_url that is not loopback.")
-    ] = False,
+    fixtures: Annotated[Path | None, Flag("The folder of fixtures.")] = None,
+    stubs: Annotated[Path | None, Flag("The folder of stubs.")] = None,
+    junit: Annotated[Path | None, Flag("Write JUnit XML here.")] = None,
+    docker: Annotated[bool, Flag("Start the apps that have a compose file.")] = False,
+    require_targets: Annotated[bool, Flag("An unreachable app fails.")] = False,
+    allow_remote: Annotated[bool, Flag("Scan a base_url that is not loopback.")] = False,
     as_json: o.Json = False,
 ) -> int:
     """Run the agent layers' definitions; exit 1 if a strict check fails."""
@@ -129,10 +119,8 @@ def check(
 
 def validate(
     path: Annotated[Path | None, Argument(help="Default: the whole workspace.")] = None,
-    suite: Annotated[
-        Path | None, Option(help="The suite that recordings are held against.")
-    ] = None,
-    strict: Annotated[bool, Option("--strict", help="Warnings fail too.")] = False,
+    suite: Annotated[Path | None, Flag("The suite that recordings are held against.")] = None,
+    strict: Annotated[bool, Flag("Warnings fail too.")] = False,
     as_json: o.Json = False,
 ) -> int:
     """Lint suites, definitions and recordings; exit 1 on an error."""
@@ -152,7 +140,7 @@ def validate(
 
 def export(
     fixture: Annotated[Path, Argument(help="A fixture file.")],
-    out: Annotated[Path, Option(help="The folder to write to.")],
+    out: Annotated[Path, Flag("The folder to write to.")],
 ) -> None:
     """Write a fixture's findings as SARIF, or its requests as HAR and raw files."""
     from benchlib import workspace

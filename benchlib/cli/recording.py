@@ -176,7 +176,7 @@ def export_prompts(
     prompt: Prompt = None,
     view: View = None,
     repeats: Repeats = 1,
-    batch: Annotated[int, Option(min=1, help="Cases in one file; twins never share one.")] = 1,
+    batch: Annotated[int, Flag("Cases in one file; twins never share one.", least=1)] = 1,
     batch_api: Annotated[
         str | None, Option(metavar="TOOL", help="Also write requests for this tool's batch API.")
     ] = None,
@@ -208,7 +208,7 @@ def export_prompts(
 
 def import_answers(
     folder: Annotated[Path, Argument(help="The folder that export-prompts wrote.")],
-    tool: Annotated[str, Option(help="What answered.")] = "imported",
+    tool: Annotated[str, Flag("What answered.")] = "imported",
     model: Model = None,
     name: RunName = None,
     notes: o.Notes = "",
@@ -228,16 +228,14 @@ def generate(
     agent: o.Tool = None,
     config: Config = None,
     model: Model = None,
-    only: Annotated[list[str] | None, Option(help="A stub, a template or STUB-TEMPLATE.")] = None,
-    out: Annotated[Path | None, Option(help="The folder of fixtures. Default: fixtures.")] = None,
-    force: Annotated[
-        bool, Option("--force", help="Also replace fixtures under 30 days old.")
-    ] = False,
+    only: Annotated[list[str] | None, Flag("A stub, a template or STUB-TEMPLATE.")] = None,
+    out: Annotated[Path | None, Flag("The folder of fixtures. Default: fixtures.")] = None,
+    force: Annotated[bool, Flag("Also replace fixtures under 30 days old.")] = False,
     export_to: Annotated[
-        Path | None, Option("--export", help="Write the prompts here instead.")
+        Path | None, Flag("Write the prompts here instead.", name="--export")
     ] = None,
     import_from: Annotated[
-        Path | None, Option("--import", help="Take the answers from here.")
+        Path | None, Flag("Take the answers from here.", name="--import")
     ] = None,
     notes: o.Notes = "",
 ) -> int:

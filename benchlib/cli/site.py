@@ -6,33 +6,29 @@ from typing import Annotated
 from typer import Option
 
 from benchlib.cli import options as o
-from benchlib.options import Profile, Root, Scheduler
+from benchlib.options import Flag, Profile, Root, Scheduler
 from benchlib.record.workers import progress_bar
 
 
 def report(
     suite: o.Suite = None,
-    runs: Annotated[
-        list[Path] | None, Option(help="Files or folders. Default: fixtures/runs.")
-    ] = None,
+    runs: Annotated[list[Path] | None, Flag("Files or folders. Default: fixtures/runs.")] = None,
     language: Annotated[
-        list[str] | None, Option(help="Add pages for this language, or for `all`.")
+        list[str] | None, Flag("Add pages for this language, or for `all`.")
     ] = None,
-    out: Annotated[Path | None, Option(help="The site's folder. Default: reports.")] = None,
+    out: Annotated[Path | None, Flag("The site's folder. Default: reports.")] = None,
     profile: Profile = None,
     root: Root = None,
     parameter: Annotated[
         list[str] | None,
         Option("--parameter", "-p", help="NAME=VALUE, for the notebooks that take it."),
     ] = None,
-    jobs: Annotated[
-        int | None, Option(min=1, help="Notebooks at a time. Default: the cores.")
-    ] = None,
+    jobs: Annotated[int | None, Flag("Notebooks at a time. Default: the cores.", least=1)] = None,
     scheduler: Scheduler = None,
     no_source: Annotated[
-        bool, Option("--no-source", help="Publish no source code, and none of the tools' words.")
+        bool, Flag("Publish no source code, and none of the tools' words.")
     ] = False,
-    force: Annotated[bool, Option("--force", help="Build even if nothing has changed.")] = False,
+    force: Annotated[bool, Flag("Build even if nothing has changed.")] = False,
 ) -> None:
     """Run the notebooks into a site of HTML pages."""
     from benchlib.report.site import SiteOptions, build

@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 from benchlib.cli import options as o
 from benchlib.cli import printing
 from benchlib.errors import InputError
-from benchlib.options import Selection, with_options
+from benchlib.options import Flag, Selection, with_options
 from benchlib.stats import words
 
 app = Typer(rich_markup_mode=None, help="Add real projects to a suite, and fetch their sources.")
@@ -28,23 +28,23 @@ def _check_revisions(git: str | None, **revisions: str | None) -> None:
 
 def add(
     file: Annotated[Path, Argument(help="The suite's JSON or YAML file. It is made if need be.")],
-    git: Annotated[str | None, Option(help="A repository's folder or URL.")] = None,
-    rev: Annotated[str | None, Option(help="Add this commit as a project. Default: HEAD.")] = None,
-    fix: Annotated[str | None, Option(help="Add the pair around this fix commit.")] = None,
-    base: Annotated[str | None, Option(help="Add a pull request into this commit.")] = None,
-    head: Annotated[str | None, Option(help="The pull request's last commit.")] = None,
+    git: Annotated[str | None, Flag("A repository's folder or URL.")] = None,
+    rev: Annotated[str | None, Flag("Add this commit as a project. Default: HEAD.")] = None,
+    fix: Annotated[str | None, Flag("Add the pair around this fix commit.")] = None,
+    base: Annotated[str | None, Flag("Add a pull request into this commit.")] = None,
+    head: Annotated[str | None, Flag("The pull request's last commit.")] = None,
     pypi: _Releases = None,
     npm: _Releases = None,
-    folder: Annotated[Path | None, Option("--dir", help="Add a folder beside the suite.")] = None,
-    cwe: Annotated[list[str] | None, Option(help="The flaw's CWE; repeat for others.")] = None,
+    folder: Annotated[Path | None, Flag("Add a folder beside the suite.", name="--dir")] = None,
+    cwe: Annotated[list[str] | None, Flag("The flaw's CWE; repeat for others.")] = None,
     at: Annotated[
         list[str] | None, Option(metavar="PATH:LINE", help="A place of the flaw, before the fix.")
     ] = None,
-    name: Annotated[str | None, Option("--id", help="The id of the case or the pair.")] = None,
-    tag: Annotated[list[str] | None, Option(help="A tag for the cases.")] = None,
-    include: Annotated[list[str] | None, Option(help="Give tools only such files.")] = None,
-    exclude: Annotated[list[str] | None, Option(help="Keep such files from tools.")] = None,
-    notes: Annotated[str | None, Option(help="What the flaw is, and its advisory.")] = None,
+    name: Annotated[str | None, Flag("The id of the case or the pair.", name="--id")] = None,
+    tag: Annotated[list[str] | None, Flag("A tag for the cases.")] = None,
+    include: Annotated[list[str] | None, Flag("Give tools only such files.")] = None,
+    exclude: Annotated[list[str] | None, Flag("Keep such files from tools.")] = None,
+    notes: Annotated[str | None, Flag("What the flaw is, and its advisory.")] = None,
 ) -> None:
     """Add a project, a pull request, or the flawed and the fixed side of a fix."""
     from benchlib.suites import adding, load_suite

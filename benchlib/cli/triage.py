@@ -3,20 +3,18 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Argument, Typer
 
 from benchlib.cli import options as o
 from benchlib.cli import printing
-from benchlib.options import Budget, Config, Model, Rules, Selection, with_options
+from benchlib.options import Budget, Config, Flag, Model, Rules, Selection, with_options
 from benchlib.record.workers import progress_bar
 from benchlib.stats import words
 
 app = Typer(
     help="Decide the findings that no label covers.", rich_markup_mode=None, no_args_is_help=True
 )
-Redo = Annotated[
-    str | None, Option(help="Also take up what is decided: by a `model`, or `all` of it.")
-]
+Redo = Annotated[str | None, Flag("Also take up what is decided: by a `model`, or `all` of it.")]
 
 
 def _queue(
@@ -43,7 +41,7 @@ def _tell(as_json: bool, text: str, **facts: object) -> None:
 @with_options()
 def export(
     runs: o.Runs = None,
-    out: Annotated[Path, Option(help="The CSV to write.")] = Path("triage.csv"),
+    out: Annotated[Path, Flag("The CSV to write.")] = Path("triage.csv"),
     suite: o.Suite = None,
     redo: Redo = None,
     as_json: o.Json = False,
@@ -64,10 +62,8 @@ def export(
 def apply(
     csv: Annotated[Path, Argument(help="What `triage export` wrote, with decisions filled in.")],
     suite: o.Suite = None,
-    judge: Annotated[str | None, Option(help="Who decided. Default: your name in git.")] = None,
-    model_labelled: Annotated[
-        bool, Option("--model-labelled", help="A model filled in the sheet.")
-    ] = False,
+    judge: Annotated[str | None, Flag("Who decided. Default: your name in git.")] = None,
+    model_labelled: Annotated[bool, Flag("A model filled in the sheet.")] = False,
     as_json: o.Json = False,
 ) -> None:
     """Store the decisions in a CSV beside the suite."""
@@ -91,7 +87,7 @@ def judge(
     suite: o.Suite = None,
     config: Config = None,
     model: Model = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Count the calls, and stop.")] = False,
+    dry_run: Annotated[bool, Flag("Count the calls, and stop.")] = False,
     redo: Redo = None,
     as_json: o.Json = False,
     *,

@@ -259,6 +259,22 @@ def write(path: Path, content: str | bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def append_lines(path: Path, lines: bytes) -> None:
+    """Add whole lines and write them through to the disk, or leave the file as it was."""
+    with path.open("a+b", buffering=0) as file:
+        size = file.tell()
+        file.seek(max(size - 1, 0))
+        is_torn = file.read(1) not in (b"", b"\n")
+        left = memoryview(b"\n" + lines if is_torn else lines)
+        try:
+            while left:
+                left = left[file.write(left) :]
+            os.fsync(file.fileno())
+        except OSError:
+            file.truncate(size)
+            raise
+
+
 def to_json(value: object) -> str:
     """Indented JSON in which NaN is null."""
     plain = json.loads(json.dumps(msgspec.to_builtins(value)), parse_constant=lambda _: None)

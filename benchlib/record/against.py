@@ -17,8 +17,7 @@ from benchlib.readers.formats import Definitions
 from benchlib.readers.recording import Call
 from benchlib.readers.runs import run_finder
 from benchlib.record.runs import RunStore
-from benchlib.record.sampling import shuffled_units
-from benchlib.record.tasks import Task
+from benchlib.record.tasks import Task, shuffled_units
 from benchlib.scoring.mapping import CaseAttempt
 from benchlib.scoring.metrics import COUNTS, Array
 from benchlib.scoring.table import FEWEST_SAMPLED, score, set_up

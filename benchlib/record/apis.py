@@ -12,7 +12,7 @@ import httpx
 import tenacity
 
 from benchlib.readers.agent import is_envelope
-from benchlib.record.commands import Reply, redact, start_and_end, stopping
+from benchlib.record.commands import Reply, redact, start_and_end, stopping, timed_out
 from benchlib.record.tools import Tool
 
 MAX_WAIT = 120
@@ -157,7 +157,7 @@ def call_api(tool: Tool, prompt: str) -> Reply:
     try:
         response = asyncio.run(_ask(tool, prompt))
     except TimeoutError:
-        return Reply("", ("timeout", f"no answer within {tool.timeout:g} s"))
+        return Reply("", timed_out(tool))
     except _TooLong as error:
         why = f"it answered with over {MAX_RESPONSE_BYTES >> 20} MiB"
         return Reply(start_and_end(redact(error.args[0], tool)), ("agent_error", why))

@@ -17,8 +17,8 @@ from benchlib.readers.pieces import MAX_CHARS
 from benchlib.readers.recording import Call, parse_call
 from benchlib.record.apis import call_api
 from benchlib.record.commands import Reply, run_command, start_and_end
+from benchlib.record.costs import price
 from benchlib.record.functions import call_function
-from benchlib.record.prices import price
 from benchlib.record.tasks import Task
 from benchlib.record.tools import LoadedTool, Tool
 from benchlib.taxonomy import any_of

@@ -2,12 +2,11 @@
 
 import os
 import re
-import signal
 import subprocess
 import tempfile
 import threading
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ from benchlib.errors import InputError
 from benchlib.files import decode
 from benchlib.model import Status, Usage, digest
 from benchlib.record.tools import LoadedTool, Tool, find_command, header_variables
+from benchlib.record.workers import process_group
 
 MAX_OUTPUT_BYTES = 256 << 20
 KEPT_CHARS = 2000  # from each end of output that is too long to read
@@ -47,8 +47,10 @@ def redact(text: str, tool: Tool, shortest: int = 8) -> str:
     """Take out keys. A placeholder such as `x` stays: replacing it would wreck the answer."""
     keys = {tool.api_key_env, *header_variables(tool)}
     for name, value in (dict(os.environ) | _environment(tool) | tool.headers).items():
-        key, named = value.strip(), name in keys
-        if (named or _SECRET_NAME.search(name)) and len(key) >= (shortest if named else 12):
+        key = value.strip()
+        is_tools_key = name in keys and len(key) >= shortest
+        looks_secret = _SECRET_NAME.search(name) and len(key) >= 12
+        if is_tools_key or looks_secret:
             text = text.replace(key, "[redacted]").replace(key.replace("/", "\\/"), "[redacted]")
     return text
 
@@ -115,33 +117,31 @@ def _execute(
     given, out, err = scratch / "in", scratch / "out", scratch / "err"
     outputs = (scratch / "output", out, err)
     given.write_text(prompt, "utf-8", "replace")
-    with given.open("rb") as stdin, out.open("wb") as stdout, err.open("wb") as stderr:
+    env = _environment(tool) | ({"PWD": str(cwd)} if cwd else {})
+    deadline = time.monotonic() + tool.timeout
+    with (
+        given.open("rb") as stdin,
+        out.open("wb") as stdout,
+        err.open("wb") as stderr,
+        ExitStack() as stack,
+    ):
         try:
-            process = subprocess.Popen(
-                words,
-                stdin=stdin,
-                stdout=stdout,
-                stderr=stderr,
-                cwd=cwd,
-                env=_environment(tool) | ({"PWD": str(cwd)} if cwd else {}),
-                start_new_session=True,
-            )
+            process = stack.enter_context(process_group(words, stdin, stdout, stderr, cwd, env))
         except (OSError, ValueError) as error:
             return _failed(tool, f"it could not be started: {getattr(error, 'strerror', error)}")
-    deadline = time.monotonic() + tool.timeout
-    try:
         while process.poll() is None and not _flooded(*outputs):
             if stopping.is_set() or time.monotonic() > deadline:
-                return "timeout", f"no answer within {tool.timeout:g} s"
+                return timed_out(tool)
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.1)
-    finally:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-        code = process.wait()
     if _flooded(*outputs):
         return _failed(tool, f"it printed over {MAX_OUTPUT_BYTES >> 20} MiB")
+    code = process.returncode
     return None if code in tool.exit_codes else _failed(tool, f"exit code {code}")
+
+
+def timed_out(tool: Tool) -> Failure:
+    return "timeout", f"no answer within {tool.timeout:g} s"
 
 
 def _failed(tool: Tool, why: str) -> Failure:

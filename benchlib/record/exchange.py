@@ -1,8 +1,11 @@
 """Blind prompts out to a folder and answers back in, for a chat page or a batch API."""
 
+import json
+import math
 import re
 import warnings
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +17,8 @@ from benchlib.files import load_json, read_text, schema, to_json, walk, write
 from benchlib.model import Suite, View, digest
 from benchlib.readers.agent import read_answer
 from benchlib.readers.recording import read_lines
-from benchlib.record import batches, loop
+from benchlib.record import loop
+from benchlib.record.apis import PATHS, request_body
 from benchlib.record.calls import take_answer
 from benchlib.record.commands import MAX_OUTPUT_BYTES
 from benchlib.record.identity import RunFinder
@@ -67,8 +71,49 @@ def _batches(tasks: list[Task], pairs: dict[str, str], size: int) -> list[list[T
         pair = task.repeat, pairs.get(task.cases[0].case, task.cases[0].case)
         seen[pair] += 1
         rounds.setdefault((task.repeat, seen[pair]), []).append(task)
-    counts = [(group, -(-len(group) // size)) for group in rounds.values()]
-    return [group[start::count] for group, count in counts for start in range(count)]
+    batches = []
+    for group in rounds.values():
+        count = math.ceil(len(group) / size)
+        batches += [group[start::count] for start in range(count)]
+    return batches
+
+
+def _batch_requests(tool: Tool, prompts: dict[str, str]) -> tuple[str, str]:
+    """The name and text of a batch API's file. A prompt's ticket is its `custom_id`."""
+    if tool.api in (None, "ollama"):
+        raise InputError(f"{tool.name} has no batch API; name an OpenAI or Anthropic API")
+    bodies = {ticket: request_body(tool, prompt) for ticket, prompt in prompts.items()}
+    if tool.api == "anthropic":
+        requests = [{"custom_id": ticket, "params": body} for ticket, body in bodies.items()]
+        name, text = "requests.json", json.dumps({"requests": requests}) + "\n"
+        most, megabytes = 100_000, 256
+    else:
+        how = {"method": "POST", "url": "/v1" + PATHS[tool.api or ""]}
+        lines = ({"custom_id": ticket, **how, "body": body} for ticket, body in bodies.items())
+        name, text = "requests.jsonl", "".join(json.dumps(line) + "\n" for line in lines)
+        most, megabytes = 50_000, 200
+    if len(bodies) > most or len(text) > megabytes * 10**6:
+        raise InputError(
+            f"a batch for {tool.name} holds at most {most:,} requests and {megabytes} MB; "
+            "export the cases in parts"
+        )
+    return name, text
+
+
+def _batch_results(text: str) -> list[tuple[str, str]]:
+    """Each line of a results file after its ticket, or after "" if it is damaged.
+
+    Empty for any other text.
+    """
+    found = []
+    for line in filter(str.strip, text.split("\n")):
+        ticket = ""
+        with suppress(ValueError, KeyError, AttributeError, RecursionError):
+            result = json.loads(line)
+            if result.keys() & {"response", "result", "error"}:
+                ticket = result["custom_id"].lower()
+        found.append((ticket, line))
+    return found if any(ticket for ticket, _ in found) else []
 
 
 def write_prompts(
@@ -104,30 +149,37 @@ def write_prompts(
     return len(groups)
 
 
+def _answers_in(name: str, text: str, tickets: set[str]) -> list[tuple[str, str]]:
+    """Each ticket and its answer, in a file that is named after a ticket or has marker lines."""
+    if name in tickets:
+        return [(name, text)]
+    _, *parts = _MARKER.split(text)
+    return list(zip(map(str.lower, parts[::2]), parts[1::2], strict=True))
+
+
 def read_answers(folder: Path) -> tuple[Manifest, dict[str, str]]:
     """The answers by ticket, exactly as given."""
-    manifest = schema.convert(
-        load_json(folder / "manifest.json"), Manifest, folder / "manifest.json"
-    )
-    known, answers = set(manifest.tickets), dict[str, str]()
-    failed: dict[str, str] = {}
+    listed = folder / "manifest.json"
+    manifest = schema.convert(load_json(listed), Manifest, listed)
+    tickets = set(manifest.tickets)
+    answers: dict[str, str] = {}
+    failed: dict[str, str] = {}  # by a batch API, which may answer them in a later batch
     for path in walk(folder / "answers") if (folder / "answers").is_dir() else ():
-        text, name = read_text(path, MAX_OUTPUT_BYTES), path.name.partition(".")[0].lower()
-        _, *parts = ["", name, text] if name in known else _MARKER.split(text)
-        lines = batches.results(text)
-        found = lines or list(zip(map(str.lower, parts[::2]), parts[1::2], strict=True))
-        if not found or any(name not in known for name, _ in found):
+        text = read_text(path, MAX_OUTPUT_BYTES)
+        from_api = _batch_results(text)
+        found = from_api or _answers_in(path.name.partition(".")[0].lower(), text, tickets)
+        known = [(name, answer) for name, answer in found if name in tickets]
+        if not found or known != found:
             message = f"{path}: all or part of it answers no exported prompt, and is left out"
             warnings.warn(message, InputWarning, stacklevel=2)
-        for name, answer in found:
-            # A request that a batch failed to answer may be answered by a later one.
-            if lines and name in known and read_answer(answer).status != "ok":
+        for name, answer in known:
+            if from_api and read_answer(answer).status != "ok":
                 failed[name] = answer
-            elif name in known and answers.setdefault(name, answer).strip() != answer.strip():
+            elif answers.setdefault(name, answer).strip() != answer.strip():
                 raise InputError(f"{path}: a second, different answer to {name}; keep one")
-    if not (answers := failed | answers):
+    if not (answers or failed):
         raise InputError(f"{folder / 'answers'}: no answer; save each under its prompt's file name")
-    return manifest, answers
+    return manifest, failed | answers
 
 
 def export_prompts(
@@ -148,7 +200,7 @@ def export_prompts(
     if batch > 1 or view != "source":
         raise InputError("--batch-api sends each prompt alone; leave out --batch and --view")
     texts = {ticket(task): task.text for task in tasks if not task.cases[0].skipped}
-    name, requests = batches.requests_file(batch_api, texts)
+    name, requests = _batch_requests(batch_api, texts)
     written = write_prompts(folder, tasks)
     write(folder / name, requests)
     return written

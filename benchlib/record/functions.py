@@ -16,7 +16,7 @@ import msgspec
 
 from benchlib.files import decode
 from benchlib.model import Finding, Usage
-from benchlib.record.commands import Reply, hide_folders, redact, stopping
+from benchlib.record.commands import Reply, hide_folders, redact, stopping, timed_out
 from benchlib.record.tools import LoadedTool
 
 _starting = threading.Lock()
@@ -100,8 +100,11 @@ def _as_text(answer: Any) -> str:
     return msgspec.json.encode(_item(answer), enc_hook=_plain).decode()
 
 
-def _start(review: Any, task: ReviewTask, cancel: list[Any]) -> Future[str]:
-    """In a thread that nothing waits for, since Python cannot end one that hangs."""
+def _start(review: Any, task: ReviewTask, coroutines: list[Future[None]]) -> Future[str]:
+    """In a thread that nothing waits for, since Python cannot end one that hangs.
+
+    An async reviewer's run is added to `coroutines`, so that it can be cancelled.
+    """
     outcome: Future[str] = Future()
 
     async def finish(answer: Awaitable[Any]) -> None:
@@ -116,7 +119,7 @@ def _start(review: Any, task: ReviewTask, cancel: list[Any]) -> Future[str]:
             if inspect.isawaitable(answer):
                 with _starting:
                     loop = _event_loop()
-                cancel.append(asyncio.run_coroutine_threadsafe(finish(answer), loop).cancel)
+                coroutines.append(asyncio.run_coroutine_threadsafe(finish(answer), loop))
             else:
                 outcome.set_result(_as_text(answer))
         except BaseException as error:
@@ -131,14 +134,16 @@ def call_function(tool: LoadedTool, folder: Path, prompt: str, repeat: int) -> R
         file = getattr(inspect.getmodule(tool.review), "__file__", None)
         return hide_folders(redact(text, tool), folder.parent, tool, file or "")
 
-    task, cancel = ReviewTask(prompt, folder, repeat, tool.model), list[Any]()
-    outcome, deadline = _start(tool.review, task, cancel), time.monotonic() + tool.timeout
+    task = ReviewTask(prompt, folder, repeat, tool.model)
+    coroutines: list[Future[None]] = []
+    outcome = _start(tool.review, task, coroutines)
+    deadline = time.monotonic() + tool.timeout
     while not (outcome.done() or stopping.is_set() or time.monotonic() > deadline):
         wait([outcome], timeout=0.05)
     if not outcome.done():
-        for each in cancel:
-            each()
-        reply = Reply("", ("timeout", f"no answer within {tool.timeout:g} s"))
+        for each in coroutines:
+            each.cancel()
+        reply = Reply("", timed_out(tool))
     elif isinstance(error := outcome.exception(), KeyboardInterrupt):
         raise error
     elif error:

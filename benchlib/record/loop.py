@@ -1,6 +1,8 @@
 """The one loop behind recording, generating fixtures and importing answers."""
 
+import math
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import AbstractContextManager, ExitStack
@@ -38,25 +40,26 @@ def run(
     should_stop: Callable[[], bool] = lambda: False,
 ) -> tuple[int, list[Call]]:
     """Do what the store lacks, saving each call as it ends. Gives the number lacking, and calls."""
-    budget, calls = budget or Budget(), list[Call]()
+    budget = budget or Budget()
+    calls: list[Call] = []
     with (
         ExitStack() as afterwards,
         workers.executor(budget.jobs or 1, budget.scheduler) as pool,
         store.opened(tasks) as missing,
     ):
-        allowed = missing[: budget.max_calls]
-        waiting, turned_away = iter(allowed), 0
+        waiting = deque(missing[: budget.max_calls])
+        allowed, turned_away = len(waiting), 0
         try:
-            progress(0, len(allowed))
+            progress(0, allowed)
             for task, call in _as_they_end(pool, backend, waiting, budget, should_stop):
                 store.save(task, call)
                 calls.append(call)
-                progress(len(calls), len(allowed))
+                progress(len(calls), allowed)
                 turned_away = turned_away + 1 if task.answer is None and is_locked_out(call) else 0
-                if turned_away == GIVE_UP_AFTER and next(waiting, None):
+                if turned_away == GIVE_UP_AFTER and waiting:
                     message = f"stopped: {turned_away} calls in a row could not reach the model"
                     warnings.warn(message, InputWarning, stacklevel=2)
-                    list(waiting)  # none of them is begun, but calls under way are still saved
+                    waiting.clear()  # calls under way are still saved
         except BaseException:
             stopping.set()
             afterwards.callback(stopping.clear)
@@ -67,17 +70,17 @@ def run(
 def _as_they_end(
     pool: Executor,
     backend: Backend,
-    waiting: Iterator[Task],
+    waiting: deque[Task],
     budget: Budget,
     should_stop: Callable[[], bool],
 ) -> Iterator[tuple[Task, Call]]:
     """No more than `jobs` calls are under way, so a cap is never far overshot."""
     running: dict[Future[Call], Task] = {}
-    width, spent = budget.jobs or workers.width(pool), 0.0
+    width = budget.jobs or workers.width(pool)
+    spent, cap = 0.0, math.inf if budget.max_cost is None else budget.max_cost
     while True:
-        while len(running) < width and (budget.max_cost is None or spent < budget.max_cost):
-            if should_stop() or (task := next(waiting, None)) is None:
-                break
+        while waiting and len(running) < width and spent < cap and not should_stop():
+            task = waiting.popleft()
             running[pool.submit(backend, task.packed() if budget.scheduler else task)] = task
         if not running:
             return
@@ -91,4 +94,4 @@ def _as_they_end(
             if budget.max_cost is not None and call.usage.cost is None and answered:
                 message = "--max-cost: the tool reports no cost; set its prices or use --max-calls"
                 warnings.warn(message, InputWarning, stacklevel=2)
-                spent = budget.max_cost
+                spent = cap

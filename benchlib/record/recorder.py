@@ -15,13 +15,12 @@ from benchlib.record import loop
 from benchlib.record.against import Race, load_baseline
 from benchlib.record.calls import backend_of
 from benchlib.record.commands import version_of
-from benchlib.record.estimate import estimate
+from benchlib.record.costs import estimate
 from benchlib.record.identity import RunFinder, in_series
 from benchlib.record.prompts import review_prompt
 from benchlib.record.runs import Recorded, RunStore, make_header
-from benchlib.record.sampling import draw
 from benchlib.record.staging import StagedCase, stage_all, warn_of_skipped
-from benchlib.record.tasks import agent_tasks, scanner_tasks
+from benchlib.record.tasks import agent_tasks, draw, scanner_tasks
 from benchlib.record.tools import Tool, load_tool
 from benchlib.record.workers import progress_bar
 from benchlib.suites import load_suite

@@ -1,22 +1,25 @@
-"""Where a run's calls go: its recording."""
+"""A run's recording: what it still lacks, and adding to it so that no attempt is lost."""
 
+import fcntl
+import os
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlib import series, workspace
 from benchlib.errors import InputError, InputWarning
+from benchlib.files import append_lines, read_exact, write
 from benchlib.model import Attempt, Run, Suite, View
 from benchlib.readers import recording
-from benchlib.readers.recording import Call, Header, Plan
-from benchlib.record import journal
+from benchlib.readers.recording import Call, Header, Line, Plan, read_lines, split_rows
 from benchlib.record.calls import take_answer, total_cost
-from benchlib.record.estimate import Estimate
+from benchlib.record.costs import Estimate
 from benchlib.record.identity import RunFinder, runs_of
 from benchlib.record.prompts import Prompt
 from benchlib.record.tasks import Task
@@ -24,6 +27,49 @@ from benchlib.record.tools import LoadedTool
 from benchlib.stats.drift import Comparison
 
 IMPORTED = "imported"  # the identity of a tool that answered elsewhere
+
+
+def _repair(path: Path) -> bool:
+    """Make the file UTF-8, with no torn last line and ending in a newline. True if it was not."""
+    with warnings.catch_warnings(action="ignore", category=InputWarning):
+        read_lines(path)  # any other damage, such as a merge conflict, is refused untouched
+    rows = split_rows(before := read_exact(path))
+    try:
+        msgspec.json.decode(rows[-1])
+    except (msgspec.DecodeError, RecursionError):
+        rows.pop()
+    if (after := b"\n".join(rows) + b"\n") != before:
+        write(path, after)
+    return after != before
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """Lock the file or folder itself: a lock file would be left behind, and get committed."""
+    while True:
+        descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            if os.path.samestat(os.fstat(descriptor), path.stat()):  # else replaced as we waited
+                yield
+                return
+        finally:
+            os.close(descriptor)
+
+
+@contextmanager
+def hold_recording(folder: Path, find: Callable[[], Path], header: Header) -> Iterator[Path]:
+    """Hold a recording for writing. A second recorder waits, then does what is still missing."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with _locked(folder):
+        path = find()
+        if not path.exists():
+            write(path, msgspec.json.encode(header) + b"\n")
+    while True:
+        with _locked(path):
+            if not _repair(path):  # a repair makes a new file, which has to be locked in turn
+                yield path
+                return
 
 
 class Recorded(Struct, frozen=True):
@@ -85,6 +131,15 @@ class RunStore:
         self.folder = Path(folder) if folder else workspace.output(workspace.RUNS)
         self.path = self._find()
 
+    def _append(self, line: Line) -> None:
+        try:
+            append_lines(self.path, msgspec.json.encode(line) + b"\n")
+        except OSError as error:
+            raise InputError(
+                f"{self.path}: cannot be written ({error.strerror}); the attempts saved so far are "
+                "kept, so make room and run the same command again"
+            ) from None
+
     def _find(self) -> Path:
         return self.finder.find(self.folder, self.name)
 
@@ -133,13 +188,14 @@ class RunStore:
         if new or sample or withdrawn:
             skipped = {each.case for task in tasks for each in task.cases if each.skipped}
             plan = Plan(new, repeats, sample, skipped=tuple(sorted(skipped)), withdrawn=withdrawn)
-            journal.append(self.path, plan)
+            self._append(plan)
 
     def _replaced_by_sample(self, run: Run) -> tuple[str, ...]:
         """The undrawn cases that an earlier plan never got to, as after a trial of a few calls."""
         undrawn = {case for case in run.scope or () if not self.sample.get(case, True)}
         called = undrawn.intersection(each.case for each in run.attempts)
-        if called != undrawn and 5 * len(called) > sum(self.sample.values()):
+        would_tilt = len(called) > sum(self.sample.values()) / 5
+        if would_tilt and called != undrawn:
             message = (
                 f"{run.name}: holds {len(called)} cases outside the sample, which would tilt it, "
                 "so it still owes all that it planned; give the sample its own --name"
@@ -150,20 +206,20 @@ class RunStore:
 
     def note_stop(self, tasks: list[Task], baseline: str) -> None:
         plan = Plan(_sources(tasks), max(x.repeat for x in tasks), stopped_against=baseline)
-        if plan not in recording.read_lines(self.path)[1]:
-            journal.append(self.path, plan)
+        if plan not in read_lines(self.path)[1]:
+            self._append(plan)
 
     @contextmanager
     def opened(self, tasks: list[Task]) -> Iterator[list[Task]]:
         # The path is found again under the lock: another recorder may have taken the free name.
-        with journal.opened(self.folder, self._find, self.finder.header) as self.path:
+        with hold_recording(self.folder, self._find, self.finder.header) as self.path:
             if self.finder.header.imported:
                 self.missing(tasks)  # refuses other answers before anything is written
             self._add_to_scope(tasks)
             yield self.missing(tasks)
 
     def save(self, task: Task, call: Call) -> None:
-        journal.append(self.path, call)
+        self._append(call)
 
     def _warn_of_new_model(self, run: Run) -> None:
         """The name that was asked for may stay the same while another model answers."""

@@ -158,7 +158,8 @@ def _measured(plan: StagedCase, shown: dict[str, sources.Entry], lists_source: b
         return replace(plan, skipped="no file that a tool may see differs from the base")
     if listed + changed > MAX_PROMPT_BYTES:
         return replace(plan, skipped=f"over {_LIMIT}; use --view folder, or `include`")
-    return replace(plan, size=round(listed * 1.2) + changed or None)  # line numbers add a fifth
+    size = round(listed * 1.2) + changed  # line numbers add a fifth
+    return replace(plan, size=size or None)
 
 
 def _versions(suite: Suite, sides: list[Case]) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Tools as YAML declares them, and the checks made before any call."""
 
 import os
+import pkgutil
 import re
 import shlex
 import shutil
@@ -8,6 +9,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -19,7 +21,12 @@ from benchlib.errors import InputError, InputWarning, unknown
 from benchlib.files import read_group, read_text, relative_path, schema, walk
 from benchlib.model import digest
 from benchlib.readers.formats import Definitions
-from benchlib.record.code import code_digest, function_name, import_function
+from benchlib.record.identity import code_digest
+
+_NO_FILE = Path("function")  # where messages place a function that no file declares
+# Settings that cannot change an answer, belong to one machine, or count by their files' contents.
+_NOT_IDENTITY = {"timeout", "retries", "input_price", "output_price", "cache_read_price"}
+_NOT_IDENTITY |= {"api_key_env", "rules", "prompt", "instructions"}
 
 
 class Tool(Struct, frozen=True, omit_defaults=True):
@@ -145,13 +152,11 @@ def _rules(tool: Tool, folder: Path) -> dict[str, bytes]:
 
 
 def _warn_of_unused_keys(tool: Tool, where: str) -> None:
+    kind = "a command"
+    keys = "base_url max_tokens max_completion_tokens temperature retries options headers"
     if tool.api or tool.function:
-        kind, keys = "an API" if tool.api else "a function", "args model_args env exit_codes files"
-    else:
-        kind, keys = (
-            "a command",
-            "base_url max_tokens max_completion_tokens temperature retries options headers",
-        )
+        kind = "an API" if tool.api else "a function"
+        keys = "args model_args env exit_codes files"
     if tool.kind == "scanner":
         kind, keys = "a scanner", f"{keys} prompt"
     if unused := [key for key in keys.split() if getattr(tool, key) != getattr(Tool(), key)]:
@@ -203,6 +208,81 @@ def _command(tool: Tool, folder: Path, where: str) -> tuple[str, list[str]]:
     )
 
 
+def _import_function(name: str, folder: Path, where: str) -> Callable[..., Any]:
+    """`module:function`, from beside the config, the current folder or an installed package."""
+    sys.path[:0] = [x for x in (os.path.abspath(folder), os.getcwd()) if x not in sys.path]
+    try:
+        function: Callable[..., Any] = pkgutil.resolve_name(name.replace(".py:", ":"))
+    except (Exception, SystemExit) as error:
+        cause = f"{type(error).__name__}: {error}".partition("\n")[0]
+        raise InputError(f"{where}: cannot import {name}: {cause}") from None
+    if not callable(function):
+        raise InputError(f"{where}: {name} is not a function; write module:function")
+    return function
+
+
+def _function_name(function: Callable[..., Any]) -> str:
+    if isinstance(function, partial):
+        return _function_name(function.func)
+    return str(getattr(function, "__name__", type(function).__name__)).strip("<>")
+
+
+def _find_tool(name: str | None, config: workspace.StrPath | None) -> tuple[Tool, Path]:
+    """The tool as it is declared, and its file."""
+    tools, default = _entries(config)
+    if name and ":" in name and name not in tools:
+        return Tool(name=name, function=name), _NO_FILE
+    name = name or default
+    if not name:
+        raise InputError(
+            f"no tool named; name one of {', '.join(sorted(tools))}, or set default_agent"
+        )
+    if name not in tools:
+        raise InputError(
+            f"{unknown('tool', name, tools)}; or declare it in a file given with --config"
+        )
+    entry, path = tools[name]
+    return _tool(name, entry, path), path
+
+
+def _check(tool: Tool, where: str, model_given: bool) -> None:
+    ways = [way for way in (tool.command, tool.api, tool.function) if way]
+    if len(ways) != 1 or (tool.kind == "scanner" and not tool.command):
+        raise InputError(f"{where}: give either `command` or, for an agent, `api` or `function`")
+    if tool.api and not (tool.base_url or "").startswith(("http://", "https://")):
+        raise InputError(f"{where}: base_url must start with http:// or https://; fix it")
+    _warn_of_unused_keys(tool, where)
+    if not tool.model and (tool.api or any("{model}" in word for word in tool.args)):
+        raise InputError(f"{where}: no model; give one with --model or the key `model`")
+    takes_model = any("{model}" in word for word in tool.args + tool.model_args)
+    if model_given and tool.command and not takes_model:
+        raise InputError(f"{where}: --model would not reach it; add {{model}} to its args")
+
+
+def _arguments(tool: Tool, first: list[str], folder: Path) -> tuple[str, ...]:
+    """With the model filled in, and full paths. `model_args` go last unless `args` place them."""
+    words = list(first)
+    for word in tool.args if "{model_args}" in tool.args else (*tool.args, "{model_args}"):
+        if word != "{model_args}":
+            words.append(word)
+        elif tool.model:
+            words += tool.model_args
+    words = [word if word in tool.files else _anchor(word, folder) for word in words]
+    return tuple(word.replace("{model}", tool.model or "") for word in words)
+
+
+def _identity(tool: Tool, rule_files: dict[str, bytes], review: Callable[..., Any] | None) -> str:
+    """Defaults are left out, so that a new key of `Tool` starts no new runs."""
+    settings = [
+        (key, value)
+        for key, value in asdict(tool).items()
+        if key not in _NOT_IDENTITY and value != getattr(Tool(), key)
+    ]
+    identity = digest(settings, rule_files)
+    undeclared = [code_digest(review)] if review else _instructions(tool)
+    return digest(identity, undeclared) if undeclared else identity
+
+
 def load_tool(
     name: str | Callable[..., Any] | None,
     config: workspace.StrPath | None = None,
@@ -214,72 +294,41 @@ def load_tool(
     needs_key: bool = True,
 ) -> LoadedTool:
     """Find a tool and check that it could be called. Only a function's module is run."""
-    tools, default = _entries(config)
-    review = None
     if callable(name):
-        review, name = name, function_name(name)
-    if name and (review or (":" in name and name not in tools)):
-        tools[name] = {"function": name}, Path("function")
-    name = name or default
-    if not name:
-        raise InputError(
-            f"no tool named; name one of {', '.join(sorted(tools))}, or set default_agent"
-        )
-    if name not in tools:
-        raise InputError(
-            f"{unknown('tool', name, tools)}; or declare it in a file given with --config"
-        )
-    tool, path = _tool(name, *tools[name]), tools[name][1]
-    languages = tuple(map(taxonomy.language, tool.languages))
+        review, title = name, _function_name(name)
+        tool, path = Tool(name=title, function=title), _NO_FILE
+    else:
+        review = None
+        tool, path = _find_tool(name, config)
+    where, folder = f"{path}: {tool.name}", path.parent
     tool = replace(
         tool,
-        languages=languages,
+        languages=tuple(map(taxonomy.language, tool.languages)),
         model=model or tool.model,
         rules=os.path.abspath(workspace.resolve(rules)) if rules else tool.rules,
         version=version or tool.version,
     )
-    where = f"{path}: {name}"
-    ways = [way for way in (tool.command, tool.api, tool.function) if way]
-    if len(ways) != 1 or (tool.kind == "scanner" and not tool.command):
-        raise InputError(f"{where}: give either `command` or, for an agent, `api` or `function`")
+    _check(tool, where, model_given=bool(model))
     if tool.function and not review:
-        review = import_function(tool.function, path.parent, where)
-    command, first = _command(tool, path.parent, where) if tool.command else (None, [])
-    if tool.api and not (tool.base_url or "").startswith(("http://", "https://")):
-        raise InputError(f"{where}: base_url must start with http:// or https://; fix it")
+        review = _import_function(tool.function, folder, where)
+    command, first = _command(tool, folder, where) if tool.command else (None, [])
     if needs_key:
         for variable in (tool.api_key_env, *header_variables(tool)):
             _check_key(variable, where)
-    _warn_of_unused_keys(tool, where)
-    if not tool.model and (tool.api or any("{model}" in word for word in tool.args)):
-        raise InputError(f"{where}: no model; give one with --model or the key `model`")
-    if model and tool.command and not any("{model}" in x for x in tool.args + tool.model_args):
-        raise InputError(f"{where}: --model would not reach it; add {{model}} to its args")
-    extra = tool.model_args if tool.model else ()
-    words = tool.args if "{model_args}" in tool.args else (*tool.args, "{model_args}")
-    args = first + [x for word in words for x in (extra if word == "{model_args}" else [word])]
-    args = [word if word in tool.files else _anchor(word, path.parent) for word in args]
-    args = [word.replace("{model}", tool.model or "") for word in args]
-    own_rules = _rules(tool, path.parent)
-    # Settings that cannot change an answer, or that belong to one machine, do not make a new run.
-    same = {"timeout", "retries", "input_price", "output_price", "api_key_env", "rules", "prompt"}
-    same |= {"cache_read_price", "instructions"}
-    settings = [(k, getattr(tool, k)) for k in Tool.__struct_fields__ if k not in same]
-    identity = digest([(k, v) for k, v in settings if v != getattr(Tool(), k)], own_rules)
-    if unseen := [code_digest(review)] if review else _instructions(tool):
-        identity = digest(identity, unseen)
+    rule_files = _rules(tool, folder)
+    identity = _identity(tool, rule_files, review)  # before paths of this machine go in
     asking = tool.version_command[0].split() if len(tool.version_command) == 1 else None
     tool = replace(
         tool,
         command=command,
-        args=tuple(args),
+        args=_arguments(tool, first, folder),
         timeout=timeout or tool.timeout,
-        prompt=tool.prompt and _anchor(tool.prompt, path.parent),
-        version_command=tuple(_anchor(x, path.parent) for x in asking or tool.version_command),
+        prompt=tool.prompt and _anchor(tool.prompt, folder),
+        version_command=tuple(_anchor(x, folder) for x in asking or tool.version_command),
     )
     return LoadedTool(
         **asdict(tool),
-        rule_files=own_rules,
+        rule_files=rule_files,
         identity=identity,
         definitions=Definitions(tool.name).loaded(),
         review=review,

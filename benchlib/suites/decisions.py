@@ -3,7 +3,6 @@
 Every line stands alone and their order means nothing, so two copies merge by keeping all lines.
 """
 
-import os
 import re
 import warnings
 from bisect import bisect_left
@@ -20,7 +19,7 @@ from msgspec.structs import replace
 
 from benchlib import taxonomy
 from benchlib.errors import InputError, InputWarning
-from benchlib.files import decode, read_exact, schema
+from benchlib.files import append_lines, decode, read_exact, schema
 from benchlib.model import Case, Label, Suite, digest
 from benchlib.suites import cache, sources
 
@@ -157,16 +156,6 @@ def _strength(decision: Decision) -> tuple[object, ...]:
     return not decision.model, decision.time, msgspec.json.encode(decision)
 
 
-def _append(path: Path, data: bytes) -> None:
-    with path.open("a+b") as file:
-        file.seek(max(file.tell() - 1, 0))
-        if file.read(1) not in (b"", b"\n"):  # the last line is torn
-            data = b"\n" + data
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-
-
 def append(path: Path, decisions: Sequence[Decision]) -> None:
     """Write through to the disk, and tell git to merge the file by keeping both sides' lines."""
     if not decisions:
@@ -175,8 +164,8 @@ def append(path: Path, decisions: Sequence[Decision]) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         if not (attributes.exists() and rule in read_exact(attributes)):
-            _append(attributes, rule + b"\n")
-        _append(path, msgspec.json.Encoder().encode_lines(decisions))
+            append_lines(attributes, rule + b"\n")
+        append_lines(path, msgspec.json.Encoder().encode_lines(decisions))
     except OSError as error:
         raise InputError(
             f"{path}: cannot be written ({error.strerror}); make room, or copy the suite to a "

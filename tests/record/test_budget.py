@@ -11,7 +11,7 @@ from benchlib.readers.recording import read_lines
 from benchlib.record import calls as backends
 from benchlib.record.calls import as_call
 from benchlib.record.commands import Reply
-from benchlib.record.sampling import draw
+from benchlib.record.tasks import draw
 from benchlib.record.tools import Tool
 from tests.builders import ROOT, case, write_suite
 from tests.tools import simulate_against

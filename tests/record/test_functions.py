@@ -15,7 +15,7 @@ import pytest
 import benchlib as bl
 from benchlib.errors import InputWarning
 from benchlib.model import Usage
-from benchlib.record.code import code_digest
+from benchlib.record.identity import code_digest
 from tests.builders import ROOT
 
 FOUND = {"title": "SQL", "cwe": 89, "file": "source.py", "line": 5}
@@ -190,7 +190,7 @@ def test_an_edit_changes_the_digest(edit):
 
 def test_a_restart_comments_and_counters_do_not():
     moved = "# A remark\n\n" + CELL + "count = 5\n"
-    script = f"{moved}from benchlib.record.code import *\nprint(code_digest(review))"
+    script = f"{moved}from benchlib.record.identity import *\nprint(code_digest(review))"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.strip() == digest_of(CELL), done.stderr
 

@@ -9,7 +9,7 @@ import pytest
 from benchlib import record
 from benchlib.errors import InputError
 from benchlib.readers import load_runs
-from benchlib.record import commands, journal
+from benchlib.record import commands, runs
 from tests.builders import case, write_suite
 
 PERFECT = (2, 0, 0, 2, 1)
@@ -127,6 +127,7 @@ def test_a_stopped_recorder_loses_no_finished_attempt(bench, how):
     if how != signal.SIGKILL:
         assert (process.returncode, "Traceback" in err) == (130, False)
         assert bench.ended(bench.seen()[2]["pid"])
+    assert bench.until(lambda: bench.ended(bench.seen()[2]["pid"]))  # after SIGKILL too
     assert [each.parsed.status for each in bench.attempts()] == ["ok", "ok"]
     bench.set("hold", None)
     assert (bench.record().json["calls"], bench.counts()) == (2, PERFECT)
@@ -300,7 +301,7 @@ def test_a_merge_conflict_is_named_and_left_alone(bench, start, more, end):
 def test_the_journal_does_not_take_a_lone_marker_for_a_torn_line(bench, form):
     bench.record("--max-calls", 1)
     bench.path.write_bytes(before := form.format(bench.path.read_text()).encode())
-    opening = journal.opened(bench.path.parent, lambda: bench.path, None)
+    opening = runs.hold_recording(bench.path.parent, lambda: bench.path, None)
     with pytest.raises(InputError, match="merge conflict"), opening:
         pass
     assert bench.path.read_bytes() == before

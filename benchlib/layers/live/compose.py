@@ -11,7 +11,8 @@ from typing import Any
 from msgspec import Struct
 
 from benchlib.errors import InputError
-from benchlib.layers.live.process import Unreachable, if_killed, last_line
+from benchlib.layers.live.process import Unreachable, last_line
+from benchlib.record.workers import if_killed
 
 COMPOSE_SECONDS = 900
 

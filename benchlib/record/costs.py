@@ -1,21 +1,57 @@
-"""What the missing calls of a run would use and cost."""
+"""What a call cost, and what the missing calls of a run would."""
 
 from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 from msgspec import Struct
 
 from benchlib.errors import InputError
 from benchlib.model import Usage
 from benchlib.readers.recording import Header, read_lines
-from benchlib.record.prices import price
 from benchlib.record.tasks import Task
 from benchlib.record.tools import Tool
 from benchlib.series import oldest_first
 
 CHARS_PER_TOKEN = 3.5
 ANSWER_TOKENS = 300
+
+
+def price(
+    tool: Tool,
+    input_tokens: int,
+    output_tokens: int,
+    *,
+    model: str | None = None,
+    cache_read_tokens: int = 0,
+    cache_write_tokens: int = 0,
+) -> float | None:
+    """Dollars for one call, or None if that is not known. `input_tokens` includes the cached.
+
+    An API is priced by its address too, so a local model never gets a hosted namesake's price.
+    """
+    if tool.input_price is not None and tool.output_price is not None:
+        # Anthropic's rates: a read from the cache costs a tenth, and a write a quarter more.
+        read = tool.input_price / 10 if tool.cache_read_price is None else tool.cache_read_price
+        charged = max(0, input_tokens - cache_read_tokens) + cache_write_tokens / 4
+        prompt = charged * tool.input_price + cache_read_tokens * read
+        return (prompt + output_tokens * tool.output_price) / 1e6
+    if not (model := model or tool.model):
+        return None
+    import genai_prices  # slow to load, and most commands price nothing
+
+    usage = genai_prices.Usage(
+        input_tokens=input_tokens,
+        output_tokens=output_tokens,
+        cache_read_tokens=cache_read_tokens or None,
+        cache_write_tokens=cache_write_tokens or None,
+    )
+    address = tool.base_url if tool.api else None
+    try:
+        return float(genai_prices.calc_price(usage, model, provider_api_url=address).total_price)
+    except (LookupError, ValueError):
+        return None
 
 
 class Estimate(Struct, frozen=True):
@@ -30,14 +66,14 @@ class Estimate(Struct, frozen=True):
 
 def _earlier(path: Path, header: Header) -> list[Usage]:
     """What this run's calls used, or else those of the latest run of the same settings."""
-    found = []
+    found: dict[Any, list[Usage]] = {}
     for other in path.parent.glob("*.jsonl"):
         with suppress(InputError):
             head, _, calls = read_lines(other)
             used = [x.usage for x in calls if x.status == "ok" and x.usage != Usage()]
             if used and (other == path or head.identity == header.identity):
-                found.append(((other == path, oldest_first(head.date)), used))
-    return max(found, key=lambda each: each[0])[1] if found else []
+                found.setdefault((other == path, oldest_first(head.date)), used)
+    return found[max(found)] if found else []
 
 
 def _mean(values: list[float | None]) -> float | None:
