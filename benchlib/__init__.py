@@ -42,4 +42,11 @@ def _write_html(thing: model.Shown) -> str:
     return str(objects.to_html(thing)._repr_html_())
 
 
+def _read_table(*arguments: object) -> model.Run:
+    frames = importlib.import_module("benchlib.readers.frames")
+    run: model.Run = frames.from_frame(*arguments)
+    return run
+
+
 model.Shown.html_writer = _write_html
+model.Run.table_reader = _read_table

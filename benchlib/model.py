@@ -306,6 +306,8 @@ class Run(Struct, Shown, frozen=True):
     all_reviewed: bool = False  # the user says that a case with no row in the table is clean
     view: View | None = None  # for a recording of an agent
 
+    table_reader: ClassVar[Callable[..., "Run"]]  # `import benchlib` sets it, from `readers`
+
     @staticmethod
     def from_frame(
         table: Any, name: str = "table", *, reviewed: bool | Iterable[str] = False
@@ -325,9 +327,7 @@ class Run(Struct, Shown, frozen=True):
         >>> bl.Run.from_frame(rows, name="theirs", reviewed=["login", "search"])
         <Run theirs: 2 attempts>
         """
-        from benchlib.readers.frames import from_frame
-
-        return from_frame(table, name, reviewed)
+        return Run.table_reader(table, name, reviewed)
 
     def __repr__(self) -> str:
         stopped = ", stopped early" if self.stopped_early else ""

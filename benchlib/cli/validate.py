@@ -14,7 +14,7 @@ from benchlib.layers.checks import load_task
 from benchlib.model import Suite
 from benchlib.readers import load_runs, realvuln
 from benchlib.readers.formats import load_format
-from benchlib.readers.rules import load_rule_map
+from benchlib.readers.scanners import load_rule_map
 from benchlib.record import generator, prompts, tools
 from benchlib.scoring.profiles import Profile
 from benchlib.scoring.verdicts import left_out

@@ -6,13 +6,13 @@ import warnings
 from collections.abc import Callable
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, cast
 
 import msgspec
 from msgspec import inspect as types
 
 from benchlib.errors import InputError, InputWarning, unknown
-from benchlib.files import load_yaml
+from benchlib.files import MAX_YAML_BYTES, load_yaml, read_bytes
 
 T = TypeVar("T")
 # Numbers that a gate holds results against. Left blank, one would turn its check off unseen.
@@ -124,3 +124,13 @@ def convert(data: Any, kind: type[T], where: object) -> T:
 def load(path: Path, kind: type[T]) -> T:
     """A YAML file as a `kind`."""
     return convert(load_yaml(path), kind, path)
+
+
+def load_once(load: Callable[[Path], T], path: Path) -> T:
+    """`load(path)`, remembered until the file is edited."""
+    return cast(T, _remembered(load, path, read_bytes(path, MAX_YAML_BYTES)))
+
+
+@cache
+def _remembered(load: Callable[[Path], Any], path: Path, _content: bytes) -> Any:
+    return load(path)

@@ -9,10 +9,10 @@ from urllib.parse import urlencode
 
 from benchlib import taxonomy
 from benchlib.model import MAX_PLACES, Finding, Request
-from benchlib.readers.rules import RuleMap
+from benchlib.readers.scanners import RuleMap
 
 Fields = dict[str, Any]
-Place = tuple[str | None, int | None]
+FileAndLine = tuple[str | None, int | None]
 
 KEYS: dict[str, list[str]] = taxonomy.spellings("fields")  # as `fold` leaves them, best first
 _LINE_KEYS = (*KEYS["line"], "start", "range", "region")
@@ -79,7 +79,7 @@ def _line(value: Any) -> int | None:
     return int(value) if is_number and 1 <= value < 1e9 and value == int(value) else None
 
 
-def _place(item: Any) -> Place:
+def _place(item: Any) -> FileAndLine:
     if isinstance(item, list):
         return _place(item[0]) if item else (None, None)
     if isinstance(item, str):
@@ -108,7 +108,7 @@ def _tags(value: Any) -> tuple[str, ...]:
     return tuple(tag for part in parts if (tag := text(part).strip()))
 
 
-def _other_places(item: Fields, own: Place) -> tuple[Place, ...]:
+def _other_places(item: Fields, own: FileAndLine) -> tuple[FileAndLine, ...]:
     listed = first(item, ("locations", "location"))
     if not isinstance(listed, list):
         return ()

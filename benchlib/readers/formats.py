@@ -1,28 +1,37 @@
-"""Tools' own JSON reports, as the files in `definitions/formats` describe them."""
+"""Tools' own JSON reports, as the files in `definitions/formats` describe them in JMESPath."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+import jmespath
+from jmespath import functions
+from jmespath.exceptions import JMESPathError
+from jmespath.visitor import Options, TreeInterpreter
 from msgspec import Struct, field, to_builtins
 from msgspec.structs import replace
 
 from benchlib import workspace
-from benchlib.errors import InputError
+from benchlib.errors import InputError, unknown
 from benchlib.files import MAX_YAML_BYTES, normal_path, read_bytes, schema
 from benchlib.model import Finding, Parsed
 from benchlib.readers import fields, signs
-from benchlib.readers.expressions import Unfit, check, evaluate
-from benchlib.readers.rules import RuleMap, rule_maps
-from benchlib.readers.scans import Failure, scanner_result, take_parse_errors
+from benchlib.readers.scanners import (
+    RuleMap,
+    ScanFailure,
+    rule_maps,
+    scanner_result,
+    take_parse_errors,
+)
 
 # By name, since in a checkout a user's own files lie in the same folder.
 BUNDLED = (
     *("bandit", "bearer", "brakeman", "checkmarx-one", "checkmarx-one-report"),
     *("claude-security-review", "codex-security", "github-alerts", "gitlab-sast", "gosec"),
-    *("metis", "sonarqube", "strix"),
+    *("metis", "nyx", "sonarqube", "strix"),
 )
 
 
@@ -61,7 +70,78 @@ class Format(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     scanned: str = ""
     tool: str = ""
     version: str = ""
+    date: str = ""
     scanner: bool = False  # it would say the same again, as an AI reviewer would not
+
+
+class _Unfit(Exception):
+    """An expression met a value that it was not written for."""
+
+
+class _Functions(functions.Functions):  # type: ignore[misc]
+    @functions.signature({"types": []}, {"types": ["string"]})  # type: ignore[untyped-decorator]
+    def _func_match(self, text: object, pattern: str) -> str | None:
+        """The pattern's first group, or all that it matches; null if it does not."""
+        found = re.search(pattern, text) if isinstance(text, str) else None
+        return found[min(1, found.re.groups)] if found else None
+
+
+_interpreter = TreeInterpreter(Options(custom_functions=_Functions()))
+
+
+@cache
+def _tree(expression: str) -> Any:
+    return jmespath.compile(expression).parsed
+
+
+def _evaluate(expression: str, value: Any) -> Any:
+    if not expression:
+        return None
+    try:
+        return _interpreter.visit(_tree(expression), value)
+    except (JMESPathError, TypeError, re.error, RecursionError):
+        raise _Unfit(f"`{expression}` met a value of another type than it expects") from None
+
+
+def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(tree, dict):
+        yield tree
+        for child in tree["children"]:
+            yield from _nodes(child)
+
+
+def _check(expression: str, where: str) -> None:
+    """Refuse what is not JMESPath, and the slips that would be valid and never true."""
+    try:
+        nodes = list(_nodes(_tree(expression)))
+    except (JMESPathError, RecursionError) as error:
+        cause = " ".join(str(error).partition("\n")[0].split()).removesuffix(", for expression:")
+        raise InputError(f"{where}: {expression!r} is not JMESPath ({cause}); fix it") from None
+    if quoted := re.search(r'[=!]=\s*"([^"]*)"', expression):
+        raise InputError(f"{where}: double quotes name a key; for a text, write '{quoted[1]}'")
+    for node in nodes:
+        name, arguments = node.get("value"), node["children"]
+        if node["type"] == "field" and str(name).lower() in ("true", "false", "null"):
+            raise InputError(f"{where}: {name} names a key here; write `{str(name).lower()}`")
+        if node["type"] != "function_expression":
+            continue
+        if name not in _Functions.FUNCTION_TABLE:
+            raise InputError(f"{where}: {unknown('function', name, _Functions.FUNCTION_TABLE)}")
+        wanted = _Functions.FUNCTION_TABLE[name]["signature"]
+        if len(arguments) != len(wanted) and not wanted[-1].get("variadic"):
+            raise InputError(f"{where}: {name}() takes {len(wanted)} arguments; fix it")
+        if name == "match":
+            try:
+                re.compile(str(arguments[1].get("value")))
+            except re.error as error:
+                raise InputError(f"{where}: match(): {error}; fix the pattern") from None
+
+
+def _holds(expression: str, value: Any) -> bool:
+    try:
+        return bool(_evaluate(expression, value))
+    except _Unfit:
+        return False
 
 
 def load_format(path: Path) -> Format:
@@ -72,7 +152,7 @@ def load_format(path: Path) -> Format:
     given.pop("scanner", None)
     for key, value in given.items():
         for expression in [value] if isinstance(value, str) else value:
-            check(expression, f"{path}: {key}")
+            _check(expression, f"{path}: {key}")
     return loaded
 
 
@@ -95,20 +175,8 @@ def _content(path: Path) -> bytes:
 
 
 @cache
-def _cached(path: Path, _content: bytes) -> Format:
-    return load_format(path)
-
-
-@cache
 def _bundled() -> dict[str, Format]:
     return {name: schema.load(_bundled_file(name), Format) for name in BUNDLED}
-
-
-def _holds(expression: str, value: Any) -> bool:
-    try:
-        return bool(evaluate(expression, value))
-    except Unfit:
-        return False
 
 
 class Definitions:
@@ -119,7 +187,7 @@ class Definitions:
 
     @cached_property
     def own(self) -> dict[str, Format]:
-        return {name: _cached(path, _content(path)) for name, path in own_files().items()}
+        return {name: schema.load_once(load_format, path) for name, path in own_files().items()}
 
     @cached_property
     def maps(self) -> dict[str, RuleMap]:
@@ -137,7 +205,7 @@ class Definitions:
 
     def is_scanner(self, name: str | None) -> bool:
         """Whether a report in this format needs no repeats."""
-        if name in ("sarif", "semgrep", "nyx"):
+        if name in ("sarif", "semgrep"):
             return True
         form = self.own.get(name or "") or (_bundled()[name] if name in BUNDLED else None)
         return form is not None and form.scanner
@@ -171,15 +239,15 @@ class Definitions:
         name, form = found
         try:
             parsed = _read(pages, form, name, self)
-        except Unfit as error:
+        except _Unfit as error:
             parsed = Parsed("wrong_shape", detail=f"not in the format {name}: {error}")
         return replace(parsed, format=name)
 
 
 def _objects(expression: str, value: Any) -> list[dict[str, Any]]:
-    found = evaluate(expression, value)
+    found = _evaluate(expression, value)
     if not isinstance(found, list) or not all(isinstance(each, dict) for each in found):
-        raise Unfit(f"`{expression}` gives no list of objects")
+        raise _Unfit(f"`{expression}` gives no list of objects")
     return found
 
 
@@ -206,27 +274,37 @@ def _renamed(item: fields.Fields, found: dict[str, Any]) -> fields.Fields:
     return folded
 
 
+def _finding(item: fields.Fields, seen: fields.Fields, form: Format, rules: RuleMap) -> Finding:
+    found = fields.finding(item, rules)
+    if form.quality:
+        security = not _evaluate(form.quality, seen)
+    else:
+        security = rules.is_security(found.rule_id or "", found.cwes, list(found.tags))
+    path = found.path and normal_path(found.path)
+    return replace(found, path=path, security=found.security and security)
+
+
 def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value] if value else []
 
 
-def _failures(page: Any, form: Format) -> Iterator[Failure]:
+def _failures(page: Any, form: Format) -> Iterator[ScanFailure]:
     for word, tests in (("failed", form.failed), ("is unfinished", form.unfinished)):
         for test in tests:
-            if said := evaluate(test, page):
+            if said := _evaluate(test, page):
                 yield None, f"the run {word}: {test if said is True else fields.text(said)}"
-    for entry in _as_list(evaluate(form.unread, page)):
+    for entry in _as_list(_evaluate(form.unread, page)):
         about = entry if isinstance(entry, dict) else {"file": entry}
         path = normal_path(fields.words(about, ("file",)))
         yield path or None, fields.text(about.get("reason")) or "a file could not be read"
 
 
 def _read(pages: list[Any], form: Format, name: str, known: Definitions) -> Parsed[Finding]:
-    tool, version = (fields.text(evaluate(x, pages[0])) for x in (form.tool, form.version))
+    tool, version = (fields.text(_evaluate(x, pages[0])) for x in (form.tool, form.version))
     rules = known.rule_map(name, tool) or RuleMap()
     wanted = to_builtins(form.fields)
     items, findings, scanned = [], [], []
-    failures: list[Failure] = []
+    failures: list[ScanFailure] = []
     listed: Counter[int] = Counter()  # by the total that a page claims: issues and hotspots differ
     total = 0
     for number, page in enumerate(pages, 1):
@@ -235,23 +313,17 @@ def _read(pages: list[Any], form: Format, name: str, known: Definitions) -> Pars
             continue
         if form.total and page in pages[: number - 1]:  # fetched twice, perhaps in another's place
             continue
-        claimed = str(evaluate(form.total, page))
+        claimed = str(_evaluate(form.total, page))
         total = int(claimed) if claimed.isdecimal() else total
         listed[total] += 0
         for item, seen in _listed(page, form):
             listed[total] += 1
-            if evaluate(form.skip, seen):
+            if _evaluate(form.skip, seen):
                 continue
-            items.append(_renamed(item, {key: evaluate(x, seen) for key, x in wanted.items()}))
-            found = fields.finding(items[-1], rules)
-            if form.quality:
-                security = not evaluate(form.quality, seen)
-            else:
-                security = rules.is_security(found.rule_id or "", found.cwes, list(found.tags))
-            path = found.path and normal_path(found.path)
-            findings.append(replace(found, path=path, security=found.security and security))
+            items.append(_renamed(item, {key: _evaluate(x, seen) for key, x in wanted.items()}))
+            findings.append(_finding(items[-1], seen, form, rules))
         failures += _failures(page, form)
-        scanned += [normal_path(fields.text(x)) for x in _as_list(evaluate(form.scanned, page))]
+        scanned += [normal_path(fields.text(x)) for x in _as_list(_evaluate(form.scanned, page))]
     for total, count in listed.items():
         if count < total:
             failures.append(
@@ -269,6 +341,7 @@ def _read(pages: list[Any], form: Format, name: str, known: Definitions) -> Pars
         *take_parse_errors(findings, failures, rules),
         tool=tool or name,
         version=version or None,
+        date=fields.text(_evaluate(form.date, pages[0])) or None,
         scanned_paths=tuple(scanned) or None,
         warning=warning,
     )

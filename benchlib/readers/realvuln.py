@@ -12,7 +12,7 @@ from benchlib.files import load_json, read_bytes, schema
 from benchlib.model import Attempt, Finding, Parsed, Run, Status, Usage
 from benchlib.readers.agent import read_output
 from benchlib.readers.formats import Definitions
-from benchlib.readers.scans import scanner_result
+from benchlib.readers.scanners import scanner_result
 
 _NAME = re.compile(r"(results|run-(\d+))(\.metrics)?\.json")
 _FOLDER = "scan-results"

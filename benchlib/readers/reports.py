@@ -1,4 +1,4 @@
-"""Recognises a report: SARIF, Semgrep JSON, a Nyx result, or what a format file describes."""
+"""Recognises a report: SARIF, Semgrep JSON, or what a format file describes."""
 
 import json
 import re
@@ -11,14 +11,12 @@ from msgspec.structs import replace
 from benchlib import taxonomy
 from benchlib.files import json_fault
 from benchlib.model import Finding, Parsed
-from benchlib.readers import sarif, scans
+from benchlib.readers import sarif, semgrep
 from benchlib.readers.formats import Definitions
-from benchlib.readers.rules import RuleMap
+from benchlib.readers.scanners import RuleMap, scanner_result
 
-# Quotes inside an agent's JSON strings are escaped, so these match only real keys.
+# Quotes inside an agent's JSON strings are escaped, so this matches only real keys.
 _SARIF = re.compile(rb'"runs"\s*:|"\$schema"\s*:\s*"[^"]{0,200}sarif|"version"\s*:\s*"2\.1\.0"')
-_SEMGREP = re.compile(rb'"check_id"\s*:')
-_NYX = re.compile(rb'"outcomes"\s*:\s*\[')
 # A whole escape, so that a match never starts inside one; group 1 is half a surrogate pair.
 _ESCAPE = re.compile(rb"\\(?:ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w)|.)", re.I)
 _FAILED = re.compile(rb"error|fail|traceback|fatal", re.I)
@@ -27,40 +25,9 @@ _XML = re.compile(rb"\s*(<\?xml[^>]*>)?(?:\s*<!(?:--.*?--|DOCTYPE[^>]*)>)*+\s*<(
 _REPORT_START = re.compile(rb"\n(?=\{|\[\s*[{\]])")
 
 
-def _is_semgrep(keys: dict[str, msgspec.Raw], data: bytes) -> bool:
-    if "results" not in keys or keys.keys() & {"findings", "error"}:
-        return False
-    if _SEMGREP.search(data):
-        return True
-    # Many tools print an empty `results`, and their other keys may say that they failed.
-    own_keys = b'"scanned"' in bytes(keys.get("paths", b"")) or keys.keys() <= {
-        *("results", "errors", "version", "paths")
-    }
-    return own_keys and bytes(keys["results"]).translate(None, b" \t\r\n") == b"[]"
-
-
 def _is_sarif_run(value: Any) -> bool:
     tool = value.get("tool") if isinstance(value, dict) else None
     return isinstance(tool, dict) and "driver" in tool
-
-
-def _without_nulls(value: Any, key: str = "") -> Any:
-    """A null in a list becomes an empty entry, since indexes point into it. No result is null."""
-    if isinstance(value, dict):
-        return {name: _without_nulls(inner, name) for name, inner in value.items()}
-    if isinstance(value, list):
-        blank: Any = {"results": None, "kinds": "", "arguments": None}.get(key, {})
-        return [blank if inner is None else _without_nulls(inner) for inner in value]
-    return value
-
-
-def _sarif_log(data: bytes) -> Any:
-    try:
-        return sarif.decoder.decode(data)
-    except msgspec.ValidationError as error:
-        if "got `null`" not in str(error):
-            raise
-    return sarif.decoder.decode(msgspec.json.encode(_without_nulls(msgspec.json.decode(data))))
 
 
 def _object(data: bytes, known: Definitions) -> Parsed[Finding] | None:
@@ -70,20 +37,13 @@ def _object(data: bytes, known: Definitions) -> Parsed[Finding] | None:
         maybe_own = known.own and not re.search(rb'"version"\s*:\s*"2\.1\.0"', data)
         if maybe_own and (parsed := known.read(msgspec.json.decode(data), own_only=True)):
             return parsed
-        log = _sarif_log(data)
+        log = sarif.decode(data)
         if log.runs is not msgspec.UNSET:
-            if str(log.version).startswith("1."):
-                return Parsed("wrong_shape", detail="this is SARIF 1; ask the tool for 2.1.0")
             return sarif.read(log, known)
         keys = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
-        if "outcomes" in keys and _NYX.search(data):
-            kind = "a Nyx result"
-            nyx = msgspec.json.decode(data, type=scans.Nyx)
-            return scans.read_nyx(nyx, known.rule_map("nyx") or RuleMap())
-        if _is_semgrep(keys, data):
+        if semgrep.recognises(keys, data):
             kind = "Semgrep JSON"
-            semgrep = msgspec.json.decode(data, type=scans.Semgrep)
-            return scans.read_semgrep(semgrep, known.rule_map("semgrep") or RuleMap())
+            return semgrep.read(data, known.rule_map("semgrep") or RuleMap())
         return None if list(keys) == ["findings"] else _other(msgspec.json.decode(data), known)
     except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
         if "surrogate" in str(error) or "unexpected end of escaped" in str(error):
@@ -93,7 +53,7 @@ def _object(data: bytes, known: Definitions) -> Parsed[Finding] | None:
                 return _object(fixed, known)
         if "trailing" in str(error) and (parsed := _sequence(data, known)):
             return parsed
-        if _SARIF.search(data) or b'"check_id"' in data or _NYX.search(data) or "SARIF" not in kind:
+        if _SARIF.search(data) or b'"check_id"' in data or "SARIF" not in kind:
             if isinstance(error, msgspec.ValidationError):
                 return Parsed("wrong_shape", detail=f"not {kind}: {error}")
             cut = "truncated" in str(error)
@@ -162,7 +122,7 @@ def read_report(data: bytes, known: Definitions, scanner: bool = False) -> Parse
         return None
     parsed = _whole(data[start.end() :], known)
     if parsed and parsed.status in ("ok", "partial") and _FAILED.search(before):
-        failed = scans.scanner_result(parsed.items, [(None, before.decode(errors="replace"))])
+        failed = scanner_result(parsed.items, [(None, before.decode(errors="replace"))])
         return replace(parsed, status=failed.status, detail=failed.detail, interrupted=True)
     return parsed
 

@@ -1,8 +1,9 @@
-"""SARIF 2.1.0, as scanners really write it."""
+"""SARIF 2.1.0, as scanners really write it. `sarif_types` lists the parts that are read."""
 
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import Any, TypeVar
 from urllib.parse import unquote
 
 import msgspec
@@ -13,18 +14,165 @@ from benchlib.files import is_absolute, normal_path
 from benchlib.model import MAX_PLACES, Finding, Parsed
 from benchlib.readers import sarif_types as s
 from benchlib.readers.formats import Definitions
-from benchlib.readers.rules import RuleMap
-from benchlib.readers.sarif_rules import Meaning, Rules, at, message_text
-from benchlib.readers.scans import Failure, scanner_result, take_parse_errors
+from benchlib.readers.scanners import RuleMap, ScanFailure, scanner_result, take_parse_errors
+
+T = TypeVar("T")
+# All that a result says apart from its place and its message, and its rule's message templates.
+_Meaning = tuple[Finding, dict[str, s.Message]]
 
 # Some tools report a file that they gave up on as a mere warning.
 _UNREAD = re.compile(taxonomy.any_of("file_unread"), re.I)
 _SKIPPED = re.compile(r"\b(file (was |is )?(ignored|skipped|too large)|skipp(ed|ing) file)", re.I)
 _IN_MESSAGE = re.compile(r"(?:at line|when running \S+ on) ([^\n]{1,500}?):(?:\d+:?)?(?:\s|$)")
 _FILE_URI = re.compile(r"file:(//[^/\\:]*(?=/)|//)?", re.I)
+_PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d{1,4})\}")
 _MAX_BASES = 20
 
-decoder = msgspec.json.Decoder(s.Log, strict=False)
+_decoder = msgspec.json.Decoder(s.Log, strict=False)
+
+
+def decode(data: bytes) -> s.Log:
+    """Any JSON object, as a log; its `runs` are unset if it is none."""
+    try:
+        return _decoder.decode(data)
+    except msgspec.ValidationError as error:
+        if "got `null`" not in str(error):
+            raise
+    return _decoder.decode(msgspec.json.encode(_without_nulls(msgspec.json.decode(data))))
+
+
+def _without_nulls(value: Any, key: str = "") -> Any:
+    """A null in a list becomes an empty entry, since indexes point into it. No result is null."""
+    if isinstance(value, dict):
+        return {name: _without_nulls(inner, name) for name, inner in value.items()}
+    if isinstance(value, list):
+        blank: Any = {"results": None, "kinds": "", "arguments": None}.get(key, {})
+        return [blank if inner is None else _without_nulls(inner) for inner in value]
+    return value
+
+
+def _at(items: Sequence[T] | None, index: int | None) -> T | None:
+    """SARIF writes -1 for "no index"."""
+    return items[index] if items and index is not None and 0 <= index < len(items) else None
+
+
+def _component(reference: s.Reference, among: list[s.Component] | None) -> s.Component | None:
+    if not (wanted := reference.tool_component):
+        return None
+    guid, name = wanted.guid, wanted.name
+    named = (x for x in among or () if (guid and x.guid == guid) or (name and x.name == name))
+    return _at(among, wanted.index) or next(named, None)
+
+
+def _words(value: object) -> list[str]:
+    return [v for v in (value if isinstance(value, list) else [value]) if isinstance(v, str)]
+
+
+def _message_text(message: s.Message | str | None, templates: dict[str, s.Message]) -> str:
+    if not isinstance(message, s.Message):
+        return message or ""
+    source = message if message.text or message.markdown else templates.get(message.id or "")
+    text = (source and (source.text or source.markdown)) or ""
+    if not (arguments := message.arguments):
+        return text
+
+    def fill(found: re.Match[str]) -> str:
+        if not found[1]:
+            return found[0][0]
+        return str(arguments[int(found[1])])[:500] if int(found[1]) < len(arguments) else found[0]
+
+    return _PLACEHOLDER.sub(fill, text, count=100)
+
+
+class _Rules:
+    """The rules of one SARIF run."""
+
+    def __init__(self, run: s.Run, rule_map: RuleMap) -> None:
+        self.run, self.map = run, rule_map
+        components = [*reversed(run.tool.extensions or []), run.tool.driver]
+        # By a rule's name alone, and by its component and name.
+        self.by_name = {
+            (owner, str(name)): (rule, component)
+            for component in components
+            for rule in component.rules or ()
+            for name in (rule.guid, rule.id)
+            for owner in (None, id(component))
+            if name is not None
+        }
+        self.levels = {
+            str(
+                (_at(run.tool.driver.rules, o.descriptor.index) or o.descriptor).id
+            ): o.configuration
+            for invocation in run.invocations or ()
+            for o in invocation.rule_configuration_overrides or ()
+        }
+
+    def _find(self, result: s.Result, name: str) -> tuple[s.Rule, s.Component]:
+        reference = result.rule or s.Reference()
+        component = _component(reference, self.run.tool.extensions) or self.run.tool.driver
+        index = result.rule_index if reference.index is None else reference.index
+        rule = _at(component.rules, index)
+        # Merged and filtered logs keep stale indexes, so an index must agree with the id.
+        if rule and (not name or f"{name}/".startswith(f"{rule.id}/")):
+            return rule, component
+        for key in (name, reference.guid or "", name.rpartition("/")[0]):
+            if found := self.by_name.get((id(component), key)) or self.by_name.get((None, key)):
+                return found
+        return rule or s.Rule(), component
+
+    def _taxon(self, reference: s.Reference) -> tuple[int, ...]:
+        family = _component(reference, self.run.taxonomies)
+        taxa = (family and family.taxa) or []
+        by_guid = (taxon for taxon in taxa if taxon.guid and taxon.guid == reference.guid)
+        name = reference.id or (_at(taxa, reference.index) or next(by_guid, s.Rule())).id
+        owner = family or reference.tool_component
+        is_cwe = owner is not None and "cwe" in (owner.name or "").lower()
+        return taxonomy.cwes(name) if is_cwe else taxonomy.named_cwes(str(name))
+
+    def _cwes(self, bag: s.Properties, references: Sequence[s.Reference]) -> list[int]:
+        return [
+            *taxonomy.cwes([bag.cwe, bag.cwe_upper, bag.cwes, bag.cwe_ids]),
+            *taxonomy.named_cwes(" ".join(_words(bag.tags))),
+            *(number for reference in references for number in self._taxon(reference)),
+        ]
+
+    def meaning(self, result: s.Result, name_in_message: str | None) -> _Meaning:
+        given = result.rule_id if result.rule_id is not None else result.rule and result.rule.id
+        name = "" if given is None else str(given)
+        rule, component = self._find(result, name)
+        name = name_in_message or name or str(rule.id or "")
+        own, shared = result.properties or s.Properties(), rule.properties or s.Properties()
+        links = (link for link in rule.relationships or () if "disjoint" not in (link.kinds or ()))
+        related = [link.target for link in links if link.target]
+        numbers = self._cwes(own, result.taxa or ()) + self._cwes(shared, related)
+        stated = tuple(dict.fromkeys(numbers))
+        cwes = self.map.cwes_of(name, stated) or taxonomy.named_cwes(name)
+        cwes = cwes or taxonomy.usual_cwe(own.category, shared.category, name)
+        configured = self.levels.get(name) or rule.default_configuration or s.Configuration()
+        level = (result.level or configured.level or "warning").lower()
+        tags = tuple(dict.fromkeys(_words(own.tags) + _words(shared.tags)))
+        score = own.security_severity or shared.security_severity
+        words = [*tags, *_words(own.category or shared.category)]
+        if score:
+            words.append("security")
+        severities = (own.issue_severity, own.severity, score, level)
+        tagged = [tag.split()[0] for tag in tags if tag.lower().endswith(" confidence")]
+        given_as = (own.confidence, own.issue_confidence, shared.confidence)
+        confidences = (*given_as, *tagged, shared.precision)
+        description = _message_text(rule.short_description, {})
+        finding = Finding(
+            title=description or name,
+            rule_id=name or None,
+            cwes=cwes,
+            severity=next(filter(None, map(taxonomy.severity, severities)), None),
+            confidence=next(filter(None, map(taxonomy.confidence, confidences)), None),
+            description=description,
+            tags=tags,
+            level=level,
+            security=self.map.is_security(name, cwes, words),
+            stated_cwes=() if stated == cwes else stated,
+        )
+        return finding, (component.global_message_strings or {}) | (rule.message_strings or {})
 
 
 class _Places:
@@ -38,7 +186,7 @@ class _Places:
         if artifact is None:
             return None
         if not artifact.uri:
-            listed = at(self.run.artifacts, artifact.index)
+            listed = _at(self.run.artifacts, artifact.index)
             artifact = (listed and listed.location) or artifact
         if not artifact.uri:
             return None
@@ -71,7 +219,7 @@ class _Places:
     def steps(self, flows: list[s.CodeFlow]) -> Iterator[tuple[str | None, int]]:
         for thread in (thread for flow in flows for thread in flow.thread_flows or ()):
             for step in thread.locations or ():
-                shared = at(self.run.thread_flow_locations, step.index) or step
+                shared = _at(self.run.thread_flow_locations, step.index) or step
                 location = step.location or shared.location
                 path, line, _ = self.first([location] if location else None)
                 if line:
@@ -87,8 +235,8 @@ def _is_finding(result: s.Result) -> bool:
 
 
 def _findings(run: s.Run, places: _Places, rule_map: RuleMap) -> Iterator[Finding]:
-    rules = Rules(run, rule_map)
-    meanings: dict[object, Meaning] = {}
+    rules = _Rules(run, rule_map)
+    meanings: dict[object, _Meaning] = {}
     pattern = rule_map.rule_in_message and re.compile(rule_map.rule_in_message)
     encode = msgspec.msgpack.Encoder().encode
     results = run.results or []
@@ -111,7 +259,7 @@ def _findings(run: s.Run, places: _Places, rule_map: RuleMap) -> Iterator[Findin
         if meaning is None:
             meaning = meanings[key] = rules.meaning(result, name)
         blank, templates = meaning
-        text = text or message_text(message, templates)
+        text = text or _message_text(message, templates)
         path, line, snippet = places.first(result.locations)
         if result.properties is not None and result.properties.made_up:
             path, line = (None if result.properties.made_up == "file" else path), None
@@ -144,10 +292,10 @@ def _failures(run: s.Run, places: _Places) -> Iterator[tuple[str | None, str, st
         of_the_run = invocation.tool_execution_notifications or []
         for note in of_the_run + (invocation.tool_configuration_notifications or []):
             reference = note.descriptor or s.Reference()
-            kind = declared.get(reference.id) or at(run.tool.driver.notifications, reference.index)
+            kind = declared.get(reference.id) or _at(run.tool.driver.notifications, reference.index)
             default = kind and kind.default_configuration and kind.default_configuration.level
             level = (note.level or default or "warning").lower()
-            text = message_text(note.message, (kind and kind.message_strings) or {})[:2000]
+            text = _message_text(note.message, (kind and kind.message_strings) or {})[:2000]
             paths = [places.first([location])[0] for location in note.locations or ()]
             unread = _UNREAD.search(f"{reference.id} {text}") or (paths and _SKIPPED.search(text))
             if level == "error" or (level == "warning" and unread):
@@ -156,7 +304,7 @@ def _failures(run: s.Run, places: _Places) -> Iterator[tuple[str | None, str, st
                     yield path, text or "an error notification", level
 
 
-def _read_run(run: s.Run, rule_map: RuleMap) -> tuple[list[Finding], list[Failure]]:
+def _read_run(run: s.Run, rule_map: RuleMap) -> tuple[list[Finding], list[ScanFailure]]:
     places = _Places(run)
     notes = list(_failures(run, places))
     reported = list(_findings(run, places, rule_map))
@@ -177,11 +325,13 @@ def _read_run(run: s.Run, rule_map: RuleMap) -> tuple[list[Finding], list[Failur
 
 def read(log: s.Log, known: Definitions) -> Parsed[Finding]:
     """Findings and failures of all the runs in a log, which this uses up."""
+    if str(log.version).startswith("1."):
+        return Parsed("wrong_shape", detail="this is SARIF 1; ask the tool for 2.1.0")
     runs = log.runs or []
     if not runs:
         return Parsed("tool_error", detail="the SARIF log holds no run", format="sarif")
     findings: list[Finding] = []
-    failures: list[Failure] = []
+    failures: list[ScanFailure] = []
     for run in runs:
         name = run.tool.driver.name or ""
         rule_map = known.rule_map(name, name.partition(" ")[0]) or RuleMap()

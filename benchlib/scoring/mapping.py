@@ -2,18 +2,19 @@
 
 import os
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from benchlib.errors import InputError
+from benchlib.errors import InputError, InputWarning
 from benchlib.files import is_absolute, normal_path, normal_root, under
-from benchlib.model import Attempt, Case, Finding, Parsed, Run, Suite
+from benchlib.model import UNKNOWN_SOURCE, Attempt, Case, Finding, Parsed, Run, Suite
 from benchlib.suites.paths import CaseFiles, PathIndex, in_dependency, leads_to
 
-Place = tuple[Sequence[Case], str]
+CasesAndPath = tuple[Sequence[Case], str]  # the cases that a path is in, and the path within them
 _TEST_NAME = re.compile(r"[^\W_]+")
 
 
@@ -26,7 +27,7 @@ class CaseAttempt(Struct, gc=False):
     scanned: frozenset[str] | None = None  # None if the tool does not say
 
 
-def _in_each_case(finding: Finding, places: dict[str | None, Place]) -> list[Finding]:
+def _in_each_case(finding: Finding, places: dict[str | None, CasesAndPath]) -> list[Finding]:
     """A finding with places in several cases goes to the flawed ones, or else to the first.
 
     So it is no false alarm that its entry point lies in a safe file.
@@ -68,7 +69,9 @@ class Mapper:
         if len(suite.cases) == 1 and suite.cases[0].pin and not suite.cases[0].exhaustive:
             self._only = suite.cases[0]  # one side of a pair, scanned in a checkout
 
-    def locate(self, path: str | None, guess: bool = False, from_root: bool = False) -> Place:
+    def locate(
+        self, path: str | None, guess: bool = False, from_root: bool = False
+    ) -> CasesAndPath:
         """The cases that a path from a whole-suite scan is in, and the path within them.
 
         `guess` allows that the tool ran in a sub-folder of the suite. `from_root` says that the
@@ -134,7 +137,7 @@ class Mapper:
             return True
         return bool(self._only and self._case_files(self._only).index.get(path))
 
-    def _is_namesake(self, path: str, found: Place) -> bool:
+    def _is_namesake(self, path: str, found: CasesAndPath) -> bool:
         """Whether a longer suffix is another file of the suite, as tests/app.py beside app.py."""
         (case, *_), inner = found
         known = f"{case.path}/{inner}".rstrip("/")
@@ -167,7 +170,7 @@ class Mapper:
             attempt, [self._localise(case, each) for each in parsed.items], unread, scanned
         )
 
-    def _places(self, run: Run, parsed: Parsed[Finding]) -> dict[str | None, Place]:
+    def _places(self, run: Run, parsed: Parsed[Finding]) -> dict[str | None, CasesAndPath]:
         """Where each path of one scan lies. A scan that misses the suite is an error."""
         named = dict.fromkeys(finding.path for finding in parsed.items)
         named |= {path: None for finding in parsed.items for path, _ in finding.other_places}
@@ -251,3 +254,47 @@ class Mapper:
                 f"{self.suite.name}; check --suite and --root"
             )
         return shares, unmapped
+
+
+def with_plan(run: Run, mapper: Mapper) -> Run:
+    """A table of findings, planned on every case: one with no row is missing unless reviewed."""
+    if not run.of_table:
+        return run
+    attempts: dict[tuple[str, int], Attempt] = {}
+    unknown: dict[str, None] = {}
+    strays = list(run.strays)
+    for each in run.attempts:
+        name = each.case or ""
+        cases = [mapper.by_id[name]] if name in mapper.by_id else mapper.index.get(name)
+        if not cases:
+            unknown[name] = None
+            strays += each.parsed.items
+        for case in cases or ():
+            if (case.id, each.repeat) in attempts:
+                raise InputError(f"{run.name}: the case {case.id} is also called {name}; use one")
+            attempts[case.id, each.repeat] = replace(each, case=case.id)
+    every = [case.id for case in mapper.suite.all_cases]
+    if unknown:
+        listed = ", ".join(list(unknown)[:10]) + (" ..." if len(unknown) > 10 else "")
+        problem = f"{run.name}: not in the suite {mapper.suite.name}: {listed}"
+        # With every case reviewed, the one that a mistyped id stands for would count as clean.
+        if run.all_reviewed or not attempts:
+            raise InputError(f"{problem}; fix the ids (one is {every[0]}) or delete their rows")
+        warnings.warn(f"{problem}; their findings are unmapped", InputWarning, stacklevel=2)
+    if run.all_reviewed:
+        for key in ((case, n) for case in every for n in range(1, run.repeats + 1)):
+            attempts.setdefault(key, Attempt(*key, Parsed("ok")))
+    elif lacking := [
+        case.id
+        for case in mapper.suite.cases
+        if any((case.id, n) not in attempts for n in range(1, run.repeats + 1))
+    ]:
+        message = (
+            f"{run.name}: no row for {len(lacking)} of the cases (such as {lacking[0]}), in some "
+            "repeat or at all, so they are missing; if they were reviewed and clean, add a row "
+            "with only the case, or pass --reviewed (reviewed=True in Python)"
+        )
+        warnings.warn(message, InputWarning, stacklevel=2)
+    scope = dict.fromkeys(every, (UNKNOWN_SOURCE, run.repeats))
+    planned = replace(run, attempts=tuple(attempts.values()), scope=scope, strays=tuple(strays))
+    return replace(planned, of_table=False)

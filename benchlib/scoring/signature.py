@@ -4,11 +4,10 @@ Each covers a fixed list of the fields that affect a score, so that an edited no
 a later release adds, changes none of them.
 """
 
-from functools import cache
 from pathlib import Path
 
 from benchlib import __version__, workspace
-from benchlib.files import MAX_YAML_BYTES, load_yaml, read_bytes
+from benchlib.files import load_yaml, schema
 from benchlib.model import Suite, digest
 from benchlib.readers.formats import own_files
 from benchlib.scoring.profiles import Profile
@@ -19,18 +18,17 @@ _RULES = (
 )
 
 
-@cache
-def _rule_map(path: Path, _content: bytes) -> str:
-    """Its values, without its comments. The content is in the key so that an edit is seen."""
+def _file_digest(path: Path) -> str:
+    """Of its values, without its comments."""
     return digest(path.stem, load_yaml(path))
 
 
 def rules_digest(profile: Profile, mode: str, min_confidence: str | None) -> str:
     """All that turns findings into verdicts: the profile, the mode, rule maps and formats."""
     paths = workspace.definitions("rules").values()
-    maps = sorted(_rule_map(path, read_bytes(path, MAX_YAML_BYTES)) for path in paths)
+    maps = sorted(schema.load_once(_file_digest, path) for path in paths)
     # The bundled formats change only with the version.
-    maps += sorted(_rule_map(x, read_bytes(x, MAX_YAML_BYTES)) for x in own_files().values())
+    maps += sorted(schema.load_once(_file_digest, path) for path in own_files().values())
     values = (getattr(profile, name) for name in _RULES)
     return digest(*values, mode, min_confidence, maps, __version__)
 

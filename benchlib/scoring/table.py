@@ -14,8 +14,7 @@ from benchlib import series, taxonomy
 from benchlib.errors import InputError, InputWarning, NoRuns, unknown
 from benchlib.model import Case, Finding, Run, Suite
 from benchlib.readers.runs import RunsLike, as_runs
-from benchlib.scoring.imports import with_plan
-from benchlib.scoring.mapping import Mapper
+from benchlib.scoring.mapping import Mapper, with_plan
 from benchlib.scoring.matching import Matcher
 from benchlib.scoring.metrics import COUNTS
 from benchlib.scoring.pooling import Issue, merge

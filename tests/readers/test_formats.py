@@ -160,6 +160,8 @@ def test_a_part_keeps_its_findings(report, unread):
         sample("gitlab-cwe", vulnerabilities=None),
         sample("nested-cwe", findings=None),
         {"reviews": []},
+        sample("nyx", outcomes=[]),
+        sample("nyx", outcomes=[{"file": "a.py", "matched_rule_ids": []}]),
         {"results": [], "totalCount": 0, "status": "Running"},
         {"results": [], "status": "queued"},
         {"results": [], "success": False},
@@ -213,6 +215,9 @@ def test_the_details_of_each_format():
     assert read(sample("grouped-by-severity")).items[0].severity == "high"
     style = {"id": "py/unused", "tags": ["maintainability"]}
     assert not read(with_item("github-alerts", rule=style)).items[0].security
+    fired = with_item("nyx", "outcomes", all_finding_ids=["py.style", "py.sqli.execute_format"])
+    assert [x.security for x in read(fired).items] == [True, False]
+    assert read(fired).date == "2026-01-02T03:04:05Z"
     metrics = {"_totals": {"loc": 9}, "./a.py": {"loc": 9}}
     assert read(sample("nothing-scanned", metrics=metrics)).scanned_paths == ("a.py",)
 

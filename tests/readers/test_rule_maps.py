@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from benchlib import taxonomy
-from benchlib.readers.rules import rule_maps
 from benchlib.readers.runs import parse_file
+from benchlib.readers.scanners import rule_maps
 
 LISTS = yaml.safe_load(Path(__file__).with_name("rule_lists.yaml").read_text())
 STATED = {

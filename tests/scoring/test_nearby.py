@@ -1,7 +1,7 @@
 import random
 
 from benchlib.model import Finding, Label
-from benchlib.scoring.nearby import FAR, LabelIndex, gap, in_file
+from benchlib.scoring.matching import FAR, LabelIndex, gap, in_file
 
 
 def test_the_index_finds_what_trying_every_label_would():

@@ -1,16 +1,24 @@
-"""What a scanner's rules mean where its output does not say: `definitions/rules/*.yaml`."""
+"""What all scanners' reports share, whatever their format: rule maps, and how a scan ended.
+
+A rule map, in `definitions/rules`, says what a tool's rules mean where its output does not.
+"""
 
 import re
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
 from benchlib import taxonomy, workspace
 from benchlib.errors import InputError
-from benchlib.files import MAX_YAML_BYTES, read_bytes, schema
+from benchlib.files import schema
+from benchlib.model import Finding, Parsed
 
+ScanFailure = tuple[str | None, str]  # the file, if one is named, and the tool's words
+_PARSE_RULE = re.compile(r"(syntax|parse|parsing)[-_ ]?error|invalid-syntax", re.I)
 _QUALITY_WORDS = set(taxonomy.spellings("quality_tags"))
 
 
@@ -70,16 +78,43 @@ def load_rule_map(path: Path) -> RuleMap:
     return rules
 
 
-@cache
-def _cached(path: Path, _content: bytes) -> RuleMap:
-    """A recording asks for the maps once for each of its calls."""
-    return load_rule_map(path)
-
-
 def rule_maps() -> dict[str, RuleMap]:
     """Maps by tool name, in lower case."""
     paths = workspace.definitions("rules").items()
     # The user's own map wins over a bundled one for the same tool.
     ordered = sorted(paths, key=lambda item: not item[1].is_relative_to(workspace.bundled()))
-    maps = [(name, _cached(path, read_bytes(path, MAX_YAML_BYTES))) for name, path in ordered]
+    maps = [(name, schema.load_once(load_rule_map, path)) for name, path in ordered]
     return {tool.lower(): rules for name, rules in maps for tool in rules.tools or (name,)}
+
+
+def take_parse_errors(
+    findings: list[Finding], failures: list[ScanFailure], rules: RuleMap
+) -> tuple[list[Finding], list[ScanFailure]]:
+    """Moves the findings that only say "this file was not read" to the failures."""
+    fired = {finding.rule_id for finding in findings}
+    unparsed = {x for x in fired if x in rules.parse_errors or _PARSE_RULE.fullmatch(x or "")}
+    if unparsed:
+        failures = failures + [(f.path, f.title) for f in findings if f.rule_id in unparsed]
+        findings = [finding for finding in findings if finding.rule_id not in unparsed]
+    if failures and rules.parse_errors_hide_findings and not findings:
+        failures = [*failures, (None, f"one bad file stopped the whole scan: {failures[0][1]}")]
+    return findings, failures
+
+
+def scanner_result(
+    findings: Sequence[Finding], failures: Sequence[ScanFailure], **about: Any
+) -> Parsed[Finding]:
+    """A failure that names no file puts every file in doubt."""
+    if not failures:
+        return Parsed("ok", tuple(findings), **about)
+    interrupted = any(path is None for path, _ in failures)
+    path, words = min(failures, key=lambda failure: failure[0] is not None)
+    more = f" (and {len(failures) - 1} more)" if len(failures) > 1 else ""
+    return Parsed(
+        "tool_error" if interrupted and not findings else "partial",
+        tuple(findings),
+        detail=" ".join(f"{path + ': ' if path else ''}{words}".split())[:300] + more,
+        failed_paths=tuple(dict.fromkeys(path for path, _ in failures if path)),
+        interrupted=interrupted,
+        **about,
+    )
