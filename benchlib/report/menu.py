@@ -1,7 +1,17 @@
-"""The site's pages, grouped by the reader's question, and what each one says that it shows."""
+"""Which pages the site has, how its menu groups them, and what each one says that it shows."""
 
-from typing import NamedTuple
+import hashlib
+import json
+import re
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
+
+from benchlib.display.parameters import assigned_names
+from benchlib.errors import InputError
+from benchlib.files import load_json
+from benchlib.suites.filters import FILTERS
 
 # A notebook of the user's own goes under the last question, by its file's name.
 _QUESTIONS = {
@@ -38,10 +48,12 @@ def suffix_for(language: str | None) -> str:
 class Page(NamedTuple):
     stem: str
     title: str
-    notebook: str = ""  # its file's name
-    source: str = ""
-    language: str | None = None
+    parameters: tuple[str, ...]  # the names that it takes
     per_language: bool = False
+    language: str | None = None
+    notebook: str = ""  # its file's name; a listing has none
+    source: str = ""  # the notebook, as JSON
+    is_own: bool = False  # the user wrote or changed its code, so it may read anything
 
     @property
     def label(self) -> str:
@@ -64,8 +76,64 @@ class Page(NamedTuple):
         return quote(self.file(language)) + ("" if self.per_language else passed)
 
 
-CASES = Page("cases", "What did each tool say about each case?")
-COMPARE = Page("compare", "Is one run better than another?", per_language=True)
+_LISTING_PARAMETERS = ("suite", "runs", "profile", "root", "mode", "metric", "margin", *FILTERS)
+CASES = Page("cases", "What did each tool say about each case?", _LISTING_PARAMETERS)
+COMPARE = Page("compare", "Is one run better than another?", _LISTING_PARAMETERS, per_language=True)
+
+
+def code_digest(book: dict[str, Any]) -> str:
+    code = ["".join(cell["source"]) for cell in book["cells"] if cell["cell_type"] == "code"]
+    return hashlib.sha256(json.dumps(code).encode()).hexdigest()[:16]
+
+
+def is_bundled(book: dict[str, Any]) -> bool:
+    """Told by digests that `make notebooks` writes, as a checkout has no other copy to go by."""
+    digests = json.loads(files("benchlib").joinpath("data/notebooks.json").read_text("utf-8"))
+    return code_digest(book) in digests.values()
+
+
+def _notebook_page(path: Path) -> Page | None:
+    """None for a notebook that is not for the site, such as the tutorial."""
+    book = load_json(path)
+    try:
+        about = book["metadata"].get("benchlib", {})
+        cells = [(x["metadata"].get("tags", ()), "".join(x["source"])) for x in book["cells"]]
+        is_own = not is_bundled(book)
+    except (KeyError, TypeError, AttributeError):
+        raise InputError(f"{path}: not a notebook; save it from JupyterLab or remove it") from None
+    if any(re.search(r"from benchlib\.report\.(study|layer) ", text) for _, text in cells):
+        raise InputError(
+            f"{path}: release 0.1's notebooks need copying again; "
+            f"run `benchlib init NEW`, and copy NEW/notebooks over {path.parent}"
+        )
+    if about.get("notebook") != path.stem:  # a copy keeps the metadata of its original
+        about = {}
+    if not about.get("site", True):
+        return None
+    for cell in book["cells"]:
+        if "outputs" in cell:
+            cell["outputs"] = []
+    headings = (text.partition("\n")[0][2:] for _, text in cells if text.startswith("# "))
+    declaring = (text for tags, text in cells if "parameters" in tags)
+    return Page(
+        stem="index" if path.stem == "overview" else path.stem,
+        title=next(headings, path.stem),
+        parameters=tuple(name for text in declaring for name in assigned_names(text)),
+        per_language=about.get("per_language", False),
+        notebook=path.name,
+        source=json.dumps(book),
+        is_own=is_own,
+    )
+
+
+def find_pages(folder: Path) -> list[Page]:
+    """The two listings, and a page for each notebook in the folder."""
+    pages = [page for path in sorted(folder.glob("[!.]*.ipynb")) if (page := _notebook_page(path))]
+    stems = [page.stem for page in pages]
+    if stems.count("index") != 1 or CASES.stem in stems:
+        raise InputError(f"{folder}: needs overview.ipynb, and no index.ipynb or cases.ipynb")
+    # A notebook of the user's own may be called compare.
+    return [page for page in (CASES, COMPARE) if page.stem not in stems] + pages
 
 
 class Site(NamedTuple):
@@ -83,11 +151,11 @@ class Site(NamedTuple):
     def menu(self) -> list[tuple[str, list[Page]]]:
         by_stem = {page.stem: page for page in self.pages}
         own = [stem for stem in by_stem if stem not in _LABELS]
-        groups = {
-            key: [by_stem[x] for x in stems or own if x in by_stem]
-            for key, stems in _QUESTIONS.items()
-        }
-        return [(question, pages) for question, pages in groups.items() if pages]
+        menu = []
+        for question, stems in _QUESTIONS.items():
+            if pages := [by_stem[stem] for stem in stems or own if stem in by_stem]:
+                menu.append((question, pages))
+        return menu
 
     def suffixes(self) -> list[tuple[str, str]]:
         return [(language, suffix_for(language)) for language in self.languages]

@@ -8,6 +8,7 @@ import zipfile
 from base64 import b64encode
 from functools import cache, partial
 from hashlib import sha256
+from importlib import resources
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,8 +16,8 @@ from markupsafe import Markup
 
 from benchlib.errors import InputError, InputWarning, NoRuns
 from benchlib.record import workers
-from benchlib.report import inputs
 from benchlib.report.menu import CASES, Page, Site
+from benchlib.stats.words import NO_SOURCE
 
 SHIPPED = "@shipped"  # comes before an absolute path that is in a task's bundle
 
@@ -25,15 +26,9 @@ class PageTask(NamedTuple):
     page: Page
     parameters: dict[str, Any]
     site: Site
-    out: Path
     cwd: Path
     workspace: Path | None
-    bundle: bytes | None  # the inputs, for a worker that shares no disk
-
-
-class PageResult(NamedTuple):
-    files: dict[str, str]
-    reads: dict[inputs.Read, str]
+    bundle: bytes | None = None  # the inputs, for a worker that shares no disk
 
 
 def _unpack(task: PageTask, bundle: bytes, root: str) -> dict[str, Any]:
@@ -54,9 +49,7 @@ def _unpack(task: PageTask, bundle: bytes, root: str) -> dict[str, Any]:
 
 @cache
 def _assets() -> dict[str, str]:
-    from importlib.resources import files
-
-    folder = files("benchlib.report") / "templates"
+    folder = resources.files("benchlib.report") / "templates"
     style, script = ((folder / name).read_text("utf-8") for name in ("site.css", "site.js"))
     return {
         "style": style,
@@ -77,9 +70,12 @@ def _listing(task: PageTask, parameters: dict[str, Any]) -> dict[str, str]:
 
     warnings.simplefilter("ignore", InputWarning)  # the overview shows those about the inputs
     page, files = task.page, {}
-    parts = listings.comparison_parts(parameters, page.language)
+    if page == CASES:
+        parts = listings.case_parts(parameters)
+    else:
+        parts = listings.comparison_parts(parameters, page.language)
     try:
-        for name, text, title in listings.case_parts(parameters) if page == CASES else parts:
+        for name, text, title in parts:
             files[name] = _frame(task, text, "../" * name.count("/"), title) if title else text
     except NoRuns as error:
         notice = Markup('<h1>{}</h1><p class="notice">Nothing to show: {}</p>')
@@ -87,11 +83,11 @@ def _listing(task: PageTask, parameters: dict[str, Any]) -> dict[str, str]:
     return files
 
 
-def _build_here(task: PageTask, scratch: str) -> PageResult:
+def _build_here(task: PageTask, scratch: str) -> dict[str, str]:
+    # Only the forks import these, so the command itself never waits for them.
     import nbformat
 
-    from benchlib.report import engine
-    from benchlib.stats.words import NO_SOURCE
+    from benchlib.report import notebooks
 
     for name in [name for name in os.environ if name.startswith("NYX_BENCH_")]:
         del os.environ[name]  # the caller's are among the parameters; a worker's do not count
@@ -101,22 +97,20 @@ def _build_here(task: PageTask, scratch: str) -> PageResult:
     page, parameters = task.page, task.parameters
     if task.bundle:
         parameters = _unpack(task, task.bundle, tempfile.mkdtemp())
-    reads = inputs.watch(task.out)
     if not page.notebook:
-        return PageResult(_listing(task, parameters), reads)
+        return _listing(task, parameters)
     try:
-        book = engine.execute(page.source, parameters)
+        book = notebooks.execute(page.source, parameters, Path(scratch))
     except InputError as error:
         raise InputError(f"{page.notebook}: {error}") from None
-    files = {
-        page.file(page.language): _frame(task, engine.to_html(book)),
+    return {
+        page.file(page.language): _frame(task, notebooks.to_html(book)),
         page.file(page.language, ".ipynb"): nbformat.writes(book),
     }
-    return PageResult(files, reads)
 
 
-def build_page(task: PageTask) -> PageResult:
-    """Build it in a process of its own, so that nothing it sets can reach another page."""
+def build_page(task: PageTask) -> dict[str, str]:
+    """Its files, by name. It has a process of its own, so nothing it sets reaches another page."""
     name = task.page.notebook or f"the page {task.page.stem}"
     with tempfile.TemporaryDirectory(prefix="benchlib-") as scratch:
         try:

@@ -19,7 +19,6 @@ class Manifest(msgspec.Struct):
     fingerprint: str | None
     # Each file's digests: two while it is being replaced. Version 1 has its size instead.
     files: dict[str, list[str] | int]
-    reads: list[tuple[str, str]] = []
     version: int = 1
 
 
@@ -67,8 +66,15 @@ class SiteFolder:
             return False
         return _looks_like_ours(path)  # version 1 had no manifest while it was publishing
 
-    def is_whole(self) -> bool:
+    def is_current(self, fingerprint: str | None) -> bool:
+        """Whether the site was built from these inputs, and none of it has been touched since."""
+        if fingerprint is None or fingerprint != self.last.fingerprint:
+            return False
         return all(self._is_ours(name) for name in self.last.files if name != LATEST)
+
+    def read(self) -> dict[str, str]:
+        paths = {name: self.path / name for name in self.last.files}
+        return {name: path.read_bytes().decode() for name, path in paths.items() if path.exists()}
 
     def check(self, names: Iterable[str]) -> None:
         """Refuse if writing these files would replace anything of the user's."""
@@ -82,9 +88,7 @@ class SiteFolder:
             if os.path.lexists(path) and not self._is_ours(name):
                 raise self._refusal(name)
 
-    def publish(
-        self, pages: dict[str, str], fingerprint: str, reads: list[tuple[str, str]]
-    ) -> None:
+    def publish(self, pages: dict[str, str], fingerprint: str | None) -> None:
         self.check(pages)
         files = {name: pages[name].encode(errors="replace") for name in sorted(pages)}
         new = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
@@ -96,7 +100,7 @@ class SiteFolder:
             write(self.path / name, content)
         for name in old.keys() - new.keys():
             (self.path / name).unlink()
-        self._save(Manifest(fingerprint, {name: [new[name]] for name in new}, reads, version=2))
+        self._save(Manifest(fingerprint, {name: [new[name]] for name in new}, version=2))
 
     def _save(self, manifest: Manifest) -> None:
         write(self.path / MANIFEST, msgspec.json.encode(manifest))

@@ -2,6 +2,8 @@
 
 import gc
 import io
+import logging
+import os
 from contextlib import suppress
 from importlib import import_module
 
@@ -14,11 +16,19 @@ from benchlib import taxonomy, workspace
 from benchlib.display import html
 from benchlib.errors import InputError
 from benchlib.files import load_yaml
-from benchlib.report import engine
+from benchlib.report import notebooks
 
+os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # or ipykernel's debugger warns on import
 for name in benchlib.__all__:
     getattr(benchlib, name)
-for name in ("benchlib.cli", "benchlib.report.listings", "pandas.io.formats.style", "scipy.stats"):
+for name in (
+    "benchlib.cli",
+    "benchlib.report.listings",
+    "ipykernel.debugger",
+    "matplotlib_inline.backend_inline",
+    "pandas.io.formats.style",
+    "scipy.stats",
+):
     import_module(name)
 taxonomy.weaknesses()
 for templates in (html.templates(), html.templates("benchlib.display")):
@@ -30,10 +40,11 @@ for name in ("definitions", "stubs"):
         with suppress(InputError):
             load_yaml(path)
 
-engine.Shell.instance().run_line_magic("matplotlib", "inline")
+logging.getLogger("papermill").disabled = True  # a page that fails says why in one line
+plt.switch_backend("agg")
 pd.set_option("display.max_columns", 20)  # as in a kernel; pandas took this for a terminal
 pd.Series([1]).plot(title="Load the fonts").figure.savefig(io.BytesIO())
 plt.close("all")
-engine.to_html(nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell("# Title")]))
+notebooks.to_html(nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell("# Title")]))
 gc.set_threshold(50_000)  # pages make many small objects, and few cycles
 gc.freeze()  # or each fork's first collection would copy all of this memory

@@ -6,6 +6,7 @@ import nbformat
 import pytest
 
 import benchlib as bl
+from benchlib.report.menu import is_bundled
 from tests.builders import ROOT
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
@@ -32,6 +33,7 @@ def test_a_committed_notebook_is_executed_and_uses_the_public_names(path):
     outputs = [output for cell in code for output in cell.outputs]
     assert sum("text/html" in output.get("data", {}) for output in outputs) >= 3
     assert not [output for output in outputs if output.output_type in ("error", "stream")]
+    assert is_bundled(nbformat.read(path, 4)), "its code has changed; run `make notebooks`"
     assert code[0].metadata.tags == ["parameters"]
     assert not [cell for cell in code if "benchlib." in cell.source]
 

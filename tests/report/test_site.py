@@ -7,47 +7,55 @@ import sys
 
 import pytest
 
-from benchlib.report import inputs
+import benchlib as bl
+from benchlib.report import inputs, menu, site
 from tests.builders import ROOT, result, write_sarif
 from tests.cluster import cluster
 from tests.conftest import Result
 from tests.report.conftest import add_cell, snapshot
 
 
+@pytest.fixture(autouse=True)
+def _short_overview_counts_as_bundled(small_workspace, monkeypatch):
+    short = menu.code_digest(json.loads((small_workspace / "notebooks/overview.ipynb").read_text()))
+    is_bundled = menu.is_bundled
+    monkeypatch.setattr(menu, "is_bundled", lambda x: menu.code_digest(x) == short or is_bundled(x))
+
+
 def test_a_site_is_built_once_and_a_failure_leaves_it_whole(run, small_workspace):
-    site = small_workspace / "reports"
+    out = small_workspace / "reports"
     assert run("report", "--language", "all", "--jobs", 1).code == 0
-    index = (site / "index.html").read_text()
+    index = (out / "index.html").read_text()
     assert "<strong>scan</strong> F1 0.667" in index  # one of two flaws and no false alarm
     assert "Study(" not in index
-    flawless = (site / "index-go.html").read_text()
+    flawless = (out / "index-go.html").read_text()
     assert "<strong>scan</strong> False-positive rate 0.000" in flawless
     assert "scan has no flaw to find" in flawless
-    assert json.loads((site / "latest.json").read_text())["scores"][0]["recall"] == 0.5
-    with (site / "verdicts-rule.csv").open(encoding="utf-8-sig") as file:
+    assert json.loads((out / "latest.json").read_text())["scores"][0]["recall"] == 0.5
+    with (out / "verdicts-rule.csv").open(encoding="utf-8-sig") as file:
         reasons = {row["case"]: row["reason"] for row in csv.DictReader(file)}
     assert reasons == {"a": "found", "b": "missed", "c": "clean"}
     assert "up to date" in run("report", "--language", "all").out
 
-    before = snapshot(site)
+    before = snapshot(out)
     add_cell(small_workspace, "1 / 0")
     assert run("report", "--jobs", 1).refused("overview.ipynb", "ZeroDivisionError")
-    assert snapshot(site) == before
+    assert snapshot(out) == before
 
 
 def test_a_rebuild_shows_new_data_and_drops_old_pages_alone(run, small_workspace):
-    site = small_workspace / "reports"
+    out = small_workspace / "reports"
     add_cell(small_workspace, "print('<b>printed</b>')")
     run("report", "--language", "go", "--jobs", 1)
-    (site / "mine.txt").write_text("kept")
+    (out / "mine.txt").write_text("kept")
     found = [result("python/a.py"), result("python/b.py")]
     write_sarif(small_workspace / "fixtures/runs/scan.sarif", found)
     assert "up to date" not in run("report", "--jobs", 1).out
-    index = (site / "index.html").read_text()
+    index = (out / "index.html").read_text()
     assert "<strong>scan</strong> F1 1.000" in index
     assert "&lt;b&gt;printed" in index
-    assert not (site / "index-go.html").exists()
-    assert (site / "mine.txt").read_text() == "kept"
+    assert not (out / "index-go.html").exists()
+    assert (out / "mine.txt").read_text() == "kept"
 
 
 @pytest.fixture
@@ -77,8 +85,10 @@ def test_changed_data_rebuilds(built, small_workspace, changed):
 
 def test_a_changed_notebook_setting_or_lost_page_rebuilds(built, small_workspace, monkeypatch):
     assert built()
-    add_cell(small_workspace, "2")
+    path = small_workspace / "notebooks/overview.ipynb"
+    path.write_text(path.read_text().replace('"# ', '"# Ours: ', 1))
     assert built()
+    assert not built()
     (small_workspace / "reports/index.html").unlink()
     assert built()
     assert built("--force")
@@ -87,55 +97,42 @@ def test_a_changed_notebook_setting_or_lost_page_rebuilds(built, small_workspace
     assert built("-p", "mode=file")
 
 
-def test_changed_library_code_changes_the_fingerprint(tmp_path, monkeypatch):
-    (tmp_path / "report").mkdir()
-    monkeypatch.setattr(inputs, "__file__", str(tmp_path / "report/inputs.py"))
-    before = inputs.fingerprint(None, [], tmp_path / "site")
-    (tmp_path / "scoring.py").write_text("changed")
-    assert inputs.fingerprint(None, [], tmp_path / "site") != before
-
-
-@pytest.mark.parametrize(
-    ("cell", "changed"),
-    [
-        ("import pandas\npandas.read_csv('mine/a.csv').columns[0]", "mine/a.csv"),
-        ("import os\nos.chdir('mine')\nopen('a.csv').read()", "mine/a.csv"),
-        ("import glob\n[open(x).read() for x in glob.glob('mine/*.csv')]", "mine/b.csv"),
-        ("import os\nos.path.exists('mine/b.csv') and 'edited'", "mine/b.csv"),
-        ("import helper\nhelper.__doc__", "helper.py"),
-    ],
-)
-def test_a_file_that_only_a_users_notebook_reads_rebuilds(built, small_workspace, cell, changed):
-    (small_workspace / "mine").mkdir()
-    for name in ("mine/a.csv", "helper.py"):
-        (small_workspace / name).write_text("'first'")
-    add_cell(small_workspace, cell)
+def test_changed_library_code_rebuilds(built, tmp_path_factory, monkeypatch):
+    package = tmp_path_factory.mktemp("package")
+    monkeypatch.setattr(inputs, "__file__", str(package / "report/inputs.py"))
     assert built()
     assert not built()
-    (small_workspace / changed).write_text("'edited'")
-    assert built()
-    assert "edited" in (small_workspace / "reports/index.html").read_text()
-
-
-def test_a_variable_that_a_notebook_names_rebuilds(built, small_workspace, monkeypatch):
-    add_cell(small_workspace, "import os\nos.environ.get('MY_TEAM')")
-    assert built()
-    monkeypatch.setenv("MY_TEAM", "red")
+    (package / "scoring.py").write_text("changed")
     assert built()
 
 
-def test_a_notebook_that_runs_a_program_is_never_up_to_date(built, small_workspace):
-    add_cell(small_workspace, "!echo anything")
+def test_a_users_notebook_always_runs_and_the_other_pages_stay(built, small_workspace, monkeypatch):
+    shutil.copy(ROOT / "notebooks/mode-file.ipynb", small_workspace / "notebooks")
+    add_cell(small_workspace, "import os\nos.environ['MY_TEAM']")
+    monkeypatch.setenv("MY_TEAM", "the red team")
+    assert built()
+    before, ran, build_page = snapshot(small_workspace / "reports"), [], site.build_page
+    monkeypatch.setattr(site, "build_page", lambda x: ran.append(x.page.stem) or build_page(x))
+    monkeypatch.setenv("MY_TEAM", "the blue team")
+    assert built()
+    after = snapshot(small_workspace / "reports")
+    changed = {name.name for name in before | after if before.get(name) != after.get(name)}
+    assert (ran, changed) == (["index"], {"index.html", "index.ipynb", ".site.json"})
+    assert "the blue team" in (small_workspace / "reports/index.html").read_text()
+
+
+def test_a_series_is_never_up_to_date_as_it_can_become_overdue(built, small_workspace):
+    bl.record(lambda task: [], name="nightly", fresh=True, progress=False)
     assert built()
     assert built()
 
 
-def test_a_file_that_changes_during_a_build_rebuilds(built, small_workspace):
-    (small_workspace / "n.txt").write_text("1")
-    add_cell(small_workspace, "print(open('n.txt').read())\nopen('n.txt', 'w').write('2');")
-    assert built()
-    assert built()
-    assert not built()
+def test_a_new_file_in_the_suites_folder_rebuilds(built, small_workspace):
+    options = ("--suite", "corpus/ground_truth.json", "--runs", "fixtures/runs/scan.sarif")
+    assert built(*options)
+    assert not built(*options)
+    (small_workspace / "corpus/namesake.py").touch()
+    assert built(*options)
 
 
 def test_an_edited_fixture_in_a_named_folder_rebuilds(built, small_workspace):
@@ -211,9 +208,10 @@ def test_a_cluster_builds_the_same_site_though_a_worker_dies(
     marker = tmp_path_factory.mktemp("markers") / "armed"
     add_cell(
         small_workspace,
-        f"import multiprocessing, os\nif os.path.exists({str(marker)!r}):\n"
+        f"import os, psutil\nif os.path.exists({str(marker)!r}):\n"
         f"    os.remove({str(marker)!r})\n"
-        "    os.kill(multiprocessing.parent_process().pid, 9)",
+        "    page, fork_server, worker, *_ = psutil.Process().parents()\n"
+        "    worker.kill()",
     )
     add_cell(small_workspace, "import matplotlib.pyplot as plt\nplt.plot([1, 2]);")
     add_cell(small_workspace, "print(open(notes).read())", notes="None")

@@ -1,15 +1,31 @@
 """Execute the notebooks in place (all, or those named), to give nbval outputs to hold them to."""
 
+import json
 import sys
 
 import nbformat
 from nbclient import NotebookClient
 
+from benchlib.report.menu import code_digest
 from tests.builders import ROOT
+
+NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+
+
+def write_digests():
+    """By these, `benchlib report` tells a bundled notebook from one that a user has changed."""
+    books = {path.stem: nbformat.read(path, 4) for path in NOTEBOOKS}
+    digests = {
+        name: code_digest(book)
+        for name, book in books.items()
+        if book.metadata.get("benchlib", {}).get("notebook") == name
+    }
+    (ROOT / "benchlib/data/notebooks.json").write_text(json.dumps(digests, indent=2) + "\n")
 
 
 def main():
-    for path in sorted((ROOT / "notebooks").glob("*.ipynb")):
+    write_digests()
+    for path in NOTEBOOKS:
         if sys.argv[1:] and path.stem not in sys.argv[1:]:
             continue
         book = nbformat.read(path, 4)

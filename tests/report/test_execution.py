@@ -113,15 +113,35 @@ def test_the_notebook_keeps_the_cells_that_the_page_drops(run, small_workspace, 
         (["import os\nos._exit(3)"], "process ended early"),
         (["raise SystemExit(3)"], "SystemExit"),
         (["x = ("], "SyntaxError"),
-        (
-            ["from benchlib.report import engine\nengine.CELL_SECONDS = 1", "while True: pass"],
-            "more than 1 s",
-        ),
     ],
 )
 def test_a_page_that_cannot_finish_is_named(run, write_book, cells, words):
     write_book("mine", *cells)
     assert run("report").refused("mine.ipynb", words)
+
+
+def test_a_cell_that_never_ends_is_stopped(tmp_path_factory):
+    book = nbformat.writes(new_notebook(cells=[new_code_cell("while True: pass")]))
+    program = (
+        "import pathlib, sys\nfrom benchlib.report import notebooks\nnotebooks.CELL_SECONDS = 1\n"
+        "notebooks.execute(sys.argv[1], {}, pathlib.Path())"
+    )
+    folder = tmp_path_factory.mktemp("cell")
+    command = [sys.executable, "-c", program, book]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120)
+    assert "InputError: a cell ran for more than 1 s" in done.stderr
+
+
+def test_a_notebook_imports_and_runs_programs_and_may_exit_early(small_workspace, write_book):
+    (small_workspace / "helper.py").write_text("WORD = 'imported'")
+    cells = ["import helper\nhelper.WORD", "!echo echoed", "raise SystemExit", "'too late'"]
+    write_book("mine", *cells)
+    command = [sys.executable, "-P", "-m", "benchlib", "report"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stdout.count("\n"), done.stderr) == (0, 1, "")
+    page = (small_workspace / "reports/mine.html").read_text().partition("<main ")[2]
+    words = ("imported", "echoed", "SystemExit", "To exit", "too late")
+    assert [word for word in words if word in page] == ["imported", "echoed"]
 
 
 def test_a_module_in_the_working_folder_does_not_replace_a_library(small_workspace):
