@@ -23,7 +23,7 @@ def report(
         list[str] | None,
         Option("--parameter", "-p", help="NAME=VALUE, for the notebooks that take it."),
     ] = None,
-    jobs: Annotated[int | None, Flag("Notebooks at a time. Default: the cores.", least=1)] = None,
+    jobs: Annotated[int | None, Flag("Pages at a time. Default: by the cores.", least=1)] = None,
     scheduler: Scheduler = None,
     no_source: Annotated[
         bool, Flag("Publish no source code, and none of the tools' words.")

@@ -59,7 +59,7 @@ def _run_kernel(connection_file: str, scratch: Path) -> None:
     sys.path.append("")  # modules in the working folder can be imported, as in any kernel
     _show_warnings_plainly()
     app = IPKernelApp.instance(connection_file=connection_file, parent_handle=os.getppid())
-    app.initialize(_KERNEL_OPTIONS)
+    app.initialize(_KERNEL_OPTIONS)  # type: ignore[no-untyped-call]
     app.start()  # type: ignore[no-untyped-call]
 
 
