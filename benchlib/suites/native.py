@@ -94,6 +94,9 @@ class Entry(_Version1, kw_only=True):
     exclude: tuple[str, ...] = ()
 
 
+_DEFAULTS = Entry(case_id="")
+
+
 class _File(Struct, Generic[T]):
     cases: list[T]
     schema_version: str | None = None
@@ -186,14 +189,14 @@ def _label(keys: _LabelKeys, name: str, vulnerable: bool, path: str, where: str)
     )
 
 
-def _labels(entry: Entry, path: str, where: str) -> tuple[Label, ...]:
+def _labels(entry: _Version1, more: tuple[_Label, ...], path: str, where: str) -> tuple[Label, ...]:
     """The label in the entry's own keys, if there is one, and then those under `labels`."""
     labels = []
     if entry.is_vulnerable is not None:
         labels.append(_label(entry, entry.case_id, entry.is_vulnerable, path, where))
     elif stray := [k for k in _LabelKeys.__struct_fields__ if k != "notes" and getattr(entry, k)]:
         raise InputError(f"{where}: has {stray[0]} but no is_vulnerable; add it")
-    for each in entry.labels:
+    for each in more:
         name = each.id or (f"{entry.case_id}#{len(labels) + 1}" if labels else entry.case_id)
         if any(label.id == name for label in labels):
             raise InputError(f"{where}: two labels have one id; rename one")
@@ -201,25 +204,26 @@ def _labels(entry: Entry, path: str, where: str) -> tuple[Label, ...]:
     return tuple(labels)
 
 
-def as_case(entry: Entry, root: Path, where: str, proven: bool = False) -> Case:
-    if bool(entry.file) == bool(entry.pin):
+def as_case(entry: _Version1, root: Path, where: str, proven: bool = False) -> Case:
+    new = entry if isinstance(entry, Entry) else _DEFAULTS  # the keys that version 2 added
+    if bool(entry.file) == bool(new.pin):
         raise InputError(f"{where}: needs one source; give either `file` or `pin`")
     # A pinned case has no path of its own. Its id stands in, as the folder in a scan of the suite.
     path = relative_path(entry.file or entry.case_id, where)
-    labels = _labels(entry, "" if entry.pin else path, where)
-    if entry.pin:
+    labels = _labels(entry, new.labels, "" if new.pin else path, where)
+    if new.pin:
         named = (taxonomy.language_of(label.path or "") for label in labels)
         language = entry.language or next(filter(None, named), None)
     else:
         language = entry.language or taxonomy.language_of(path)
-    is_open = bool(entry.pin) or not labels  # it may hold flaws that nobody has labelled
+    is_open = bool(new.pin) or not labels  # it may hold flaws that nobody has labelled
     return Case(
         entry.case_id,
         path,
         taxonomy.language(language or "unknown"),
         labels,
-        project=is_open or entry.exhaustive is not None or bool(entry.labels),
-        exhaustive=not is_open if entry.exhaustive is None else entry.exhaustive,
+        project=is_open or new.exhaustive is not None or bool(new.labels),
+        exhaustive=not is_open if new.exhaustive is None else new.exhaustive,
         tags=entry.tags,
         tier=entry.equivalence_tier,
         difficulty=entry.difficulty,
@@ -227,11 +231,11 @@ def as_case(entry: Entry, root: Path, where: str, proven: bool = False) -> Case:
         provenance=entry.provenance,
         proven=proven,
         disabled=entry.disabled,
-        unit=entry.unit,
-        pin=entry.pin and checked_pin(entry.pin, root, where),
-        base=entry.base and checked_pin(entry.base, root, where),
-        include=entry.include,
-        exclude=entry.exclude,
+        unit=new.unit,
+        pin=new.pin and checked_pin(new.pin, root, where),
+        base=new.base and checked_pin(new.base, root, where),
+        include=new.include,
+        exclude=new.exclude,
     )
 
 
@@ -278,11 +282,9 @@ def _forgiving(path: Path, content: Any, kind: type[_Version1]) -> _File[Any]:
 
 def _ground_truth(path: Path, file: _File[Any]) -> GroundTruth:
     schema.check_version(file.schema_version, path)
-    # An entry of version 1 is one of version 2 that has none of the new keys.
-    entries = msgspec.convert(file.cases, list[Entry], from_attributes=True)
-    proven = {entry.pair_id or entry.case_id for entry in entries if entry.proof}
+    proven = {entry.pair_id or entry.case_id for entry in file.cases if entry.proof}
     root, cases = path.parent, []
-    for entry in entries:
+    for entry in file.cases:
         where = f"{path}: case {entry.case_id}"
         cases.append(as_case(entry, root, where, (entry.pair_id or entry.case_id) in proven))
     warn_of_unclear_places(path, cases)
