@@ -340,18 +340,6 @@ class Run(Struct, Shown, frozen=True):
         return any(sample.keys() - (self.scope or {}).keys() for sample in self.samples)
 
 
-class Check(Struct, frozen=True):
-    """One expectation of a layer, and how it turned out."""
-
-    layer: str
-    definition: str
-    check: str
-    outcome: Literal["pass", "warn", "fail", "skip"]
-    expected: str = ""
-    observed: str = ""
-    strict: bool = True
-
-
 class Route(Struct, frozen=True, forbid_unknown_fields=True):
     """A real route of a stub. `{name}` in the path is one segment, `{name...}` the rest."""
 

@@ -27,35 +27,36 @@ class Weakness(NamedTuple):
     parents: tuple[int, ...]
 
 
-def _data(name: str) -> str:
+def _text(name: str) -> str:
     return files("benchlib").joinpath("data", name).read_text(encoding="utf-8")
 
 
 @cache
-def _yaml(name: str) -> Any:
-    return yaml.load(_data(name), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+def bundled_data(name: str) -> Any:
+    """One of the YAML files in benchlib/data."""
+    return yaml.load(_text(name), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
 def spellings(section: str) -> Any:
     """A table from data/keys.yaml."""
-    return _yaml("keys.yaml")[section]
+    return bundled_data("keys.yaml")[section]
 
 
 def any_of(section: str) -> str:
     """A pattern that matches any phrase of a list in data/phrases.yaml."""
-    return f"(?:{'|'.join(_yaml('phrases.yaml')[section])})"
+    return f"(?:{'|'.join(bundled_data('phrases.yaml')[section])})"
 
 
 @cache
 def _canonical(section: str) -> dict[str, str]:
-    groups = _yaml("taxonomy.yaml")[section]
+    groups = bundled_data("taxonomy.yaml")[section]
     return {word: name for name, words in groups.items() for word in (name, *words)}
 
 
 @cache
 def weaknesses() -> dict[int, Weakness]:
     """MITRE's catalogue: weaknesses with their view-1000 parents, and categories."""
-    rows = csv.DictReader(_data("cwe.csv").splitlines())
+    rows = csv.DictReader(_text("cwe.csv").splitlines())
     return {
         int(r["id"]): Weakness(r["name"], r["abstraction"], tuple(map(int, r["parents"].split())))
         for r in rows
@@ -106,7 +107,7 @@ def family(cwe: int) -> frozenset[int]:
         queue += _children().get(number, [])
     parents = catalogue[cwe].parents if cwe in catalogue else ()
     members.update(p for p in parents if catalogue[p].abstraction != "Pillar")
-    equivalents = _yaml("taxonomy.yaml")["equivalent_cwes"]
+    equivalents = bundled_data("taxonomy.yaml")["equivalent_cwes"]
     members.update(n for group in equivalents if cwe in group for n in group)
     return frozenset(members)
 
@@ -160,7 +161,7 @@ def vuln_class(name: str) -> str:
 @cache
 def class_of(cwe: int) -> str:
     """A class name for a label that has only a CWE."""
-    named = _yaml("taxonomy.yaml")["class_cwes"]
+    named = bundled_data("taxonomy.yaml")["class_cwes"]
     return next((name for name, numbers in named.items() if cwe in numbers), f"CWE-{cwe}")
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import benchlib as bl
 from benchlib.layers.answers import load_answer
-from benchlib.layers.quality import grounding, scored
+from benchlib.layers.measures import grounding, scored
 from benchlib.readers.recording import Call, Header, Plan, Staged
 from benchlib.suites.sources import read, source_digest
 from tests.builders import case, result, write_sarif, write_suite

@@ -6,8 +6,8 @@ import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
-GRACE = 3  # seconds between SIGTERM and SIGKILL
 LOG_TAIL_BYTES = 64 << 10
 
 
@@ -75,23 +75,19 @@ def if_killed(*command: str) -> Iterator[None]:
 
 
 @contextmanager
-def spawn(
-    command: Sequence[str], folder: Path, log: Path, env: Mapping[str, str] | None = None
+def process_group(
+    command: Sequence[str],
+    stdin: IO[bytes] | int,
+    stdout: IO[bytes],
+    stderr: IO[bytes],
+    cwd: Path | None,
+    env: Mapping[str, str] | None,
+    grace: float = 0,
 ) -> Iterator[subprocess.Popen[bytes]]:
-    """Start `command` in a process group of its own, and end the whole group afterwards."""
-    try:
-        with log.open("wb") as output:
-            child = subprocess.Popen(
-                command,
-                cwd=folder,
-                env=env,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
-            )
-    except OSError as error:
-        raise Failed(f"{command[0]}: {error.strerror}") from None
+    """Start `command`, and afterwards end all that it started. SIGTERM gets `grace` seconds."""
+    child = subprocess.Popen(
+        command, stdin=stdin, stdout=stdout, stderr=stderr, cwd=cwd, env=env, start_new_session=True
+    )
     try:
         with if_killed("/bin/sh", "-c", f"kill -s KILL -- -{child.pid}"):
             yield child
@@ -99,7 +95,7 @@ def spawn(
         try:
             _signal_group(child, signal.SIGTERM)
             with suppress(subprocess.TimeoutExpired):
-                child.wait(GRACE)
+                child.wait(grace)
         finally:
             _signal_group(child, signal.SIGKILL)
             child.wait()

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,12 +14,14 @@ from benchlib.layers.definitions import layer_folder
 from benchlib.model import Parsed, Schema, Stub
 from benchlib.readers.fixtures import Fixture, Metadata, load_fixture
 from benchlib.suites import sources
-from benchlib.suites.stubs import GROUND_TRUTH, as_case, load_stub
+from benchlib.suites.stubs import as_case, load_stub
 
 Choice = str | Iterable[str] | None
 
 
-class Answer(Struct, frozen=True):
+class StubAnswer(Struct, frozen=True):
+    """An agent's answer about a stub app."""
+
     path: Path
     fixture: Fixture
     schema: Schema
@@ -51,13 +52,13 @@ class Folders(NamedTuple):
     fixtures: Path
     stubs: Path | None
 
-    def name_of(self, answer: Answer) -> str:
+    def name_of(self, answer: StubAnswer) -> str:
         return os.path.relpath(answer.path.resolve(), self.fixtures.resolve())
 
 
-def _beside(folder: Path, name: str) -> Path | None:
-    found = folder.resolve().parent / name
-    return found if found.is_dir() else None
+def _beside(folder: Path | None, name: str) -> Path | None:
+    found = folder and folder.resolve().parent / name
+    return found if found and found.is_dir() else None
 
 
 def _given(path: workspace.StrPath | None, name: str) -> Path | None:
@@ -77,27 +78,19 @@ def find_folders(
     only a folder called `fixtures` has stubs of its own.
     """
     rules, answers = _given(definitions, "definitions"), _given(fixtures, "fixtures")
-    rules = rules or (answers and _beside(answers, "definitions"))
-    rules = rules or workspace.folder("definitions")
-    layer = layer_folder(rules)
-    answers = answers or _beside(rules, "fixtures") or (layer and _beside(layer.parent, "fixtures"))
-    answers = answers or workspace.folder("fixtures")
+    if rules is None:
+        rules = _beside(answers, "definitions") or workspace.folder("definitions")
+    if answers is None:
+        layer = layer_folder(rules)  # `rules` may be one layer's folder, or one definition
+        answers = _beside(rules, "fixtures") or _beside(layer and layer.parent, "fixtures")
+        answers = answers or workspace.folder("fixtures")
     own = _beside(answers, "stubs") if answers.resolve().name == "fixtures" else None
     return Folders(rules, answers, _given(stubs, "stubs") or own)
 
 
-@lru_cache
-def _stub(folder: Path, _truth: bytes) -> Stub:
-    """Many fixtures share a stub. The ground truth is in the key, so that an edit is seen."""
-    return load_stub(folder)
-
-
 def find_stub(name: str, stubs: Path | None, where: object) -> Stub | None:
     folder = inside(stubs, name, where) if stubs and name else None
-    if not (folder and folder.is_dir()):
-        return None
-    truth = folder / GROUND_TRUTH
-    return _stub(folder.resolve(), read_bytes(truth) if truth.is_file() else b"")
+    return load_stub(folder.resolve()) if folder and folder.is_dir() else None
 
 
 def stub_names(stubs: Path | None) -> list[str]:
@@ -112,7 +105,7 @@ def stub_files(stub: Stub) -> dict[str, bytes]:
 
 def load_answer(
     path: Path, stubs: Path | None, schema: Schema | None = None, stub_name: str | None = None
-) -> Answer:
+) -> StubAnswer:
     fixture = load_fixture(path)
     about = fixture.metadata
     schema, parsed = fixture.read(schema)
@@ -120,49 +113,47 @@ def load_answer(
     stub = find_stub(name, stubs, path)
     if about.source_digest:  # it tells whether our stub of that name is the one meant
         stub = stub or find_stub(name, workspace.folder("stubs"), path)
-    why = "" if stub else f"the stub {name!r} is not there; give its parent folder as --stubs"
+    if stub and about.source_digest in (None, sources.source_digest(stub_files(stub))):
+        return StubAnswer(path, fixture, schema, parsed, stub)
     choices = stub_names(stubs) if name and not stub else []
-    if choices:
-        why = str(unknown("stub", name, choices))
-    if not name:
+    if stub:
+        why = f"stale: the stub {name!r} has changed; generate the fixture again"
+    elif not name:
         why = "no stub is named; set metadata.stub in the fixture"
-    if stub and about.source_digest not in (None, sources.source_digest(stub_files(stub))):
-        stub, why = None, f"stale: the stub {name!r} has changed; generate the fixture again"
-    return Answer(path, fixture, schema, parsed, stub, why, unknown_stub=bool(choices))
+    elif choices:
+        why = str(unknown("stub", name, choices))
+    else:
+        why = f"the stub {name!r} is not there; give its parent folder as --stubs"
+    return StubAnswer(path, fixture, schema, parsed, None, why, unknown_stub=bool(choices))
 
 
-def choose(folders: Folders, stub: Choice, language: Choice, agent: Choice) -> list[Answer]:
+def choose(folders: Folders, stub: Choice, language: Choice, agent: Choice) -> list[StubAnswer]:
     """The fixtures that fit, with other agents' and the replaced ones in `history/`."""
     paths = (x for x in walk(folders.fixtures) if x.suffix == ".json")
-    chosen = every = [
-        load_answer(x, folders.stubs) for x in paths if b'"raw_output"' in read_bytes(x)
-    ]
-    choices = {"stub": stub, "language": language, "agent": agent}
+    every = [load_answer(x, folders.stubs) for x in paths if b'"raw_output"' in read_bytes(x)]
+    if not every:
+        raise NoRuns("no fixture for this choice; make some with `benchlib generate`")
+    chosen, choices = every, {"stub": stub, "language": language, "agent": agent}
     for facet, choice in choices.items():
-        if not choice or choice == "all" or not every:
+        if not choice or choice == "all":
             continue
         wanted = {choice} if isinstance(choice, str) else set(choice)
         known = {name for answer in every for name in _names(answer, facet)}
         if facet == "language":  # a site's language is its suite's, and need not have a stub
             wanted = set(map(taxonomy.language, wanted))
             if not wanted & known:
-                others = ", ".join(sorted(known))
-                name = min(wanted)
-                raise NoRuns(
-                    f"no fixture for this choice of language {name!r}; choose from: {others}"
-                )
+                fix = f"choose from: {', '.join(sorted(known))}"
+                raise NoRuns(f"no fixture for this choice of language {min(wanted)!r}; {fix}")
         elif wanted - known:
             raise unknown(facet, min(wanted - known), known)
         chosen = [answer for answer in chosen if wanted & _names(answer, facet)]
-    if not every:
-        raise NoRuns("no fixture for this choice; make some with `benchlib generate`")
     if not chosen:
         asked = " and ".join(f"{facet} {choice}" for facet, choice in choices.items() if choice)
         raise NoRuns(f"no fixture for this choice of {asked}; change one of them")
     return chosen
 
 
-def _names(answer: Answer, facet: str) -> set[str]:
+def _names(answer: StubAnswer, facet: str) -> set[str]:
     if facet == "agent":
         return {answer.metadata.agent_name or answer.agent, answer.agent}
     return {answer.metadata.stub if facet == "stub" else answer.language}

@@ -8,10 +8,10 @@ from msgspec.structs import astuple
 
 from benchlib.errors import InputError
 from benchlib.files import inside, schema
-from benchlib.layers import definitions, e2e, handoff, parsing, quality
-from benchlib.layers.answers import Answer, Choice, Folders, choose, find_folders, load_answer
-from benchlib.layers.checklist import Checklist
-from benchlib.model import Check, Schema
+from benchlib.layers import definitions, e2e, expectations
+from benchlib.layers.answers import Choice, Folders, StubAnswer, choose, find_folders, load_answer
+from benchlib.layers.expectations import Check, Checklist
+from benchlib.model import Schema
 from benchlib.workspace import StrPath
 
 OFFLINE = ("parsing", "quality", "handoff")
@@ -21,7 +21,7 @@ class Task(NamedTuple):
     layer: str
     path: Path
     definition: definitions.Definition
-    answer: Answer
+    answer: StubAnswer
 
 
 def load_task(layer: str, path: Path, folders: Folders) -> Task:
@@ -37,7 +37,7 @@ def load_task(layer: str, path: Path, folders: Folders) -> Task:
         shape = definition.output_schema
     answer = load_answer(fixture, folders.stubs, shape, definition.source_stub)
     if isinstance(definition, definitions.Parsing):
-        parsing.refuse_unknown_fields(definition, answer.schema, path)
+        expectations.refuse_unknown_fields(definition, answer.schema, path)
     outside_app = None
     if isinstance(definition, definitions.E2E):
         e2e.stub_of(definition, folders.stubs, path)  # refuses an unknown app
@@ -60,9 +60,11 @@ def load_tasks(
     if any(filters):
         chosen = {answer.path.resolve() for answer in choose(folders, *filters)}
         tasks = [task for task in tasks if task.answer.path.resolve() in chosen]
-    empty = set(layers) - {task.layer for task in tasks} if tasks else set(wanted)
+    # A layer that was asked for must have a definition. Of the default ones, any will do.
+    found = {task.layer for task in tasks}
+    empty = [name for name in layers if name not in found] if tasks else wanted
     if empty and not names and not allow_empty:
-        raise definitions.none_found(folders.definitions, [x for x in wanted if x in empty])
+        raise definitions.none_found(folders.definitions, empty)
     if names and not tasks:
         raise InputError(f"{names[0]}: its fixture is outside the chosen stub, language or agent")
     return tasks
@@ -79,14 +81,14 @@ def run_tasks(
         checks = Checklist(layer, path.stem)
         match definition:
             case definitions.Parsing():
-                parsing.check(definition, answer, checks)
+                expectations.check_parsing(definition, answer, checks)
             case definitions.Quality():
-                quality.check(definition, answer, checks)
+                expectations.check_quality(definition, answer, checks)
             case definitions.Handoff():
-                handoff.check(definition, answer, checks)
+                expectations.check_handoff(definition, answer, checks)
             case definitions.E2E():
                 scans.append(e2e.run_scan(definition, answer, folders.stubs, options, path))
-                e2e.check(definition, scans[-1], checks, options.required)
+                expectations.check_e2e(definition, scans[-1], checks, options.required)
         rows += [(*astuple(x), answer.agent, folders.name_of(answer)) for x in checks.rows]
     return pd.DataFrame(rows, columns=[*Check.__struct_fields__, "agent", "fixture"]), scans
 

@@ -1,4 +1,4 @@
-"""Layer 4: do the requests reach a running app, and expose its flaws?"""
+"""For layer 4: finds the app that a definition names, starts it, and scans it."""
 
 import difflib
 from collections.abc import Iterable
@@ -10,8 +10,7 @@ from benchlib import workspace
 from benchlib.errors import InputError, unknown
 from benchlib.files import inside
 from benchlib.layers import live
-from benchlib.layers.answers import Answer, find_stub, stub_names
-from benchlib.layers.checklist import Checklist
+from benchlib.layers.answers import StubAnswer, find_stub, stub_names
 from benchlib.layers.definitions import E2E, App
 from benchlib.model import Stub
 
@@ -26,7 +25,7 @@ class ScanOptions(NamedTuple):
 
 class Scan(NamedTuple):
     definition: str
-    answer: Answer
+    answer: StubAnswer
     app: App
     stub: Stub | None
     result: live.ScanResult | None
@@ -83,7 +82,7 @@ def _target(
 
 
 def run_scan(
-    definition: E2E, answer: Answer, stubs: Path | None, options: ScanOptions, where: Path
+    definition: E2E, answer: StubAnswer, stubs: Path | None, options: ScanOptions, where: Path
 ) -> Scan:
     app, config = definition.app, definition.scan_config
     stub = stub_of(definition, stubs, where)
@@ -106,38 +105,6 @@ def run_scan(
     except live.Unreachable as error:
         return scan._replace(why_not=str(error))
     return scan._replace(result=result)
-
-
-def check(definition: E2E, scan: Scan, checks: Checklist, required: bool) -> None:
-    expected, result = definition.expected, scan.result
-    strict = expected.assertion == "strict"
-    if not checks.parses(scan.answer):
-        return
-    if result is None:
-        if required:
-            checks.expect("target", False, "reachable", scan.why_not, strict=True)
-        else:
-            checks.skip("target", scan.why_not, strict)
-        return
-    problems = "; ".join(result.problems)
-    checks.expect("scan_complete", result.complete, "complete", problems or "complete", strict)
-    reached = f"{result.reached} of {len(result.records)}"
-    if not result.reached:
-        reached = "no request reached a real route, so nothing was tested"
-    checks.expect("reached", result.reached > 0, "at least 1", reached, strict)
-    sound = result.complete and any(record.probed for record in result.records)
-    found, high = len(result.hits), expected.max_findings
-    unproved = high is not None and found <= high and not sound
-    checks.bounds(found, expected.min_findings, None if unproved else high, strict)
-    if unproved:
-        checks.skip("max_findings", "the scan proved nothing", strict)
-    least, confirmed = expected.min_confirmed, sorted(scan.confirmed)
-    if least is not None and scan.stub and scan.stub.flaws:
-        observed = f"{len(confirmed)}: {', '.join(confirmed)}" if confirmed else 0
-        met = len(confirmed) >= least
-        checks.expect("min_confirmed", met, f"at least {least}", observed, strict)
-    elif least is not None:
-        checks.skip("min_confirmed", f"no stub lists the flaws of {scan.app.name!r}", strict)
 
 
 def compose_files(names: Iterable[str] = ()) -> dict[str, Path]:

@@ -14,8 +14,7 @@ from benchlib.errors import InputError
 from benchlib.files import to_json, write
 from benchlib.layers import live
 from benchlib.layers.answers import load_answer
-from benchlib.layers.handoff import convert
-from benchlib.layers.quality import resolved_findings
+from benchlib.layers.measures import convert, resolved_findings
 from benchlib.model import Finding, digest
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

@@ -1,16 +1,14 @@
 """What the layers measure, as tables: a row for each answer, finding, request or scan."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from benchlib import taxonomy
 from benchlib.errors import NoRuns
-from benchlib.files import load_yaml
-from benchlib.layers import handoff, live, quality
-from benchlib.layers.answers import Answer, Choice, Folders, choose, find_folders
+from benchlib.layers import live, measures
+from benchlib.layers.answers import Choice, Folders, StubAnswer, choose, find_folders
 from benchlib.layers.checks import load_tasks, run_tasks
 from benchlib.layers.e2e import Scan, ScanOptions
 from benchlib.readers.envelopes import answer_text
@@ -18,11 +16,11 @@ from benchlib.scoring.findings import findings
 from benchlib.scoring.table import TEXT
 from benchlib.workspace import StrPath
 
-_LAYOUT = load_yaml(Path(__file__).parents[1] / "data/layer_tables.yaml")
+_LAYOUT = taxonomy.bundled_data("layer_tables.yaml")
 _DTYPES = {name: dtype for dtype, names in _LAYOUT["dtypes"].items() for name in names}
 
 
-def _table(kind: str, rows: Iterable[tuple[Answer, dict[str, Any]]]) -> pd.DataFrame:
+def _table(kind: str, rows: Iterable[tuple[StubAnswer, dict[str, Any]]]) -> pd.DataFrame:
     names = _LAYOUT["columns"][kind]
     filled = (
         {"agent": x.agent, "stub": x.metadata.stub, "template": x.metadata.template} | row
@@ -32,14 +30,14 @@ def _table(kind: str, rows: Iterable[tuple[Answer, dict[str, Any]]]) -> pd.DataF
     return table.astype({name: _DTYPES.get(name, TEXT) for name in names})
 
 
-def _measures(answer: Answer, folders: Folders) -> dict[str, Any]:
+def _answer_row(answer: StubAnswer, folders: Folders) -> dict[str, Any]:
     parsed, stub = answer.parsed, answer.stub
     rates: dict[str, Any] = {}
     if stub and answer.schema == "findings":
-        rates = quality.precision_and_recall(quality.scored(answer, stub)) if stub.flaws else {}
-        rates["grounding"] = quality.grounding(answer, stub)[0]
+        rates = measures.precision_and_recall(measures.scored(answer, stub)) if stub.flaws else {}
+        rates["grounding"] = measures.grounding(answer, stub)[0]
     elif stub and stub.routes:
-        rates = handoff.endpoints(handoff.convert(parsed.items), stub)._asdict()
+        rates = measures.endpoints(measures.convert(parsed.items), stub)._asdict()
     return rates | {
         "fixture": folders.name_of(answer),
         "language": answer.language,
@@ -66,13 +64,13 @@ class Answers(NamedTuple):
     requests: pd.DataFrame
 
 
-def _findings(answer: Answer) -> Iterable[dict[str, Any]]:
-    stub, found = answer.stub, quality.resolved_findings(answer)
+def _findings(answer: StubAnswer) -> Iterable[dict[str, Any]]:
+    stub, found = answer.stub, measures.resolved_findings(answer)
     verdicts, faults = ["not judged"] * len(found), ["not checked"] * len(found)
     if stub and found:
-        faults = quality.grounding(answer, stub)[1]
+        faults = measures.grounding(answer, stub)[1]
         if stub.flaws:
-            verdicts = list(quality.scored(answer, stub, findings)["reason"])
+            verdicts = list(measures.scored(answer, stub, findings)["reason"])
     for each, verdict, fault in zip(found, verdicts, faults, strict=True):
         row = {x: getattr(each, x) for x in ("title", "severity", "path", "line", "fingerprint")}
         yield row | {
@@ -82,10 +80,10 @@ def _findings(answer: Answer) -> Iterable[dict[str, Any]]:
         }
 
 
-def _requests(answer: Answer) -> Iterable[dict[str, Any]]:
+def _requests(answer: StubAnswer) -> Iterable[dict[str, Any]]:
     stub = answer.stub if answer.stub and answer.stub.routes else None
-    for each in handoff.convert(answer.parsed.items):
-        route = (handoff.route_of(each, stub) or "none") if stub else "not checked"
+    for each in measures.convert(answer.parsed.items):
+        route = (measures.route_of(each, stub) or "none") if stub else "not checked"
         row = {"method": each.record.method, "url": each.record.url, "route": route}
         yield row | {"conversion": each.reason or "ok"}
 
@@ -117,7 +115,7 @@ def answer_tables(
     chosen = [x for x in choose(folders, stub, language, agent) if history or x.current]
     if not chosen:
         raise NoRuns("every fixture for this choice is in history/; run `benchlib generate`")
-    rated = ((x, _measures(x, folders)) for x in chosen)
+    rated = ((x, _answer_row(x, folders)) for x in chosen)
     found = ((x, row) for x in chosen if x.schema == "findings" for row in _findings(x))
     asked = ((x, row) for x in chosen if x.schema == "http_records" for row in _requests(x))
     return Answers(_table("answers", rated), _table("findings", found), _table("requests", asked))
@@ -151,13 +149,13 @@ def _funnel(scan: Scan) -> dict[str, Any]:
     }
 
 
-def _flaws(scan: Scan, answers: list[Answer]) -> Iterable[dict[str, Any]]:
+def _flaws(scan: Scan, answers: list[StubAnswer]) -> Iterable[dict[str, Any]]:
     """For each known flaw: did the agent's review name it, and did its requests expose it?"""
     if not scan.stub or scan.app.twin:
         return
     testable = {module.cwe for module in live.MODULES.values()}
     own = (x for x in answers if x.agent == scan.answer.agent and x.metadata.stub == scan.stub.name)
-    reviews = [quality.scored(x, scan.stub) for x in own if x.schema == "findings" and x.stub]
+    reviews = [measures.scored(x, scan.stub) for x in own if x.schema == "findings" and x.stub]
     named = {label for verdicts in reviews for label in verdicts["label"][verdicts["tp"] > 0]}
     for flaw in (flaw for flaw in scan.stub.flaws if flaw.vulnerable):
         proved = "yes" if flaw.id in scan.confirmed else "no" if scan.result else "not run"

@@ -14,9 +14,9 @@ from msgspec.structs import replace
 
 from benchlib.errors import InputError
 from benchlib.files import decode
+from benchlib.files.programs import process_group
 from benchlib.model import Status, Usage, digest
 from benchlib.record.tools import LoadedTool, Tool, find_command, header_variables
-from benchlib.record.workers import process_group
 
 MAX_OUTPUT_BYTES = 256 << 20
 KEPT_CHARS = 2000  # from each end of output that is too long to read

@@ -1,20 +1,17 @@
-"""Where recordings and notebooks run: threads, Dask, process groups and warm forks."""
+"""Where recordings and notebooks run: threads, Dask and warm forks."""
 
 import logging
 import multiprocessing
 import os
-import signal
-import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from multiprocessing import forkserver
 from multiprocessing.connection import Connection
-from pathlib import Path
-from typing import IO, TypeVar
+from typing import TypeVar
 
 from benchlib.errors import InputError
 
@@ -66,55 +63,6 @@ def executor(jobs: int, scheduler: str | None = None) -> Iterator[Executor]:
         yield pool
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-@contextmanager
-def if_killed(*command: str) -> Iterator[None]:
-    """Run `command` should this process die inside the block, where no `finally` can help."""
-    # `read` returns when the pipe closes, which the kernel sees to even after SIGKILL.
-    with subprocess.Popen(
-        ["/bin/sh", "-c", 'read -r _; exec "$@"', "sh", *command],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    ) as watcher:
-        try:
-            yield
-        finally:
-            watcher.kill()
-
-
-def _signal_group(child: subprocess.Popen[bytes], number: int) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(child.pid, number)
-
-
-@contextmanager
-def process_group(
-    command: Sequence[str],
-    stdin: IO[bytes] | int,
-    stdout: IO[bytes],
-    stderr: IO[bytes],
-    cwd: Path | None,
-    env: Mapping[str, str] | None,
-    grace: float = 0,
-) -> Iterator[subprocess.Popen[bytes]]:
-    """Start `command`, and afterwards end all that it started. SIGTERM gets `grace` seconds."""
-    child = subprocess.Popen(
-        command, stdin=stdin, stdout=stdout, stderr=stderr, cwd=cwd, env=env, start_new_session=True
-    )
-    try:
-        with if_killed("/bin/sh", "-c", f"kill -s KILL -- -{child.pid}"):
-            yield child
-    finally:
-        try:
-            _signal_group(child, signal.SIGTERM)
-            with suppress(subprocess.TimeoutExpired):
-                child.wait(grace)
-        finally:
-            _signal_group(child, signal.SIGKILL)
-            child.wait()
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Stores decisions, and takes them back. `suites.decisions` has their format, and reads them."""
 
 import getpass
-import subprocess
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -10,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from msgspec.structs import replace
 
 from benchlib.errors import InputError
+from benchlib.files import programs
 from benchlib.model import Case, Suite, digest
 from benchlib.suites import decisions, sources
 from benchlib.suites.decisions import Answer, Decision, Place, Sources, in_force, pin_of
@@ -19,9 +19,12 @@ MAX_REASON = 2000
 
 def default_judge() -> str:
     """The user's name in git, or else on this machine."""
-    with suppress(OSError):
-        asked = subprocess.run(["git", "config", "user.name"], capture_output=True, check=False)
-        if name := asked.stdout.decode(errors="replace").strip():
+    with suppress(programs.Failed):
+        if (
+            name := programs.run(["git", "config", "user.name"], 30)
+            .decode(errors="replace")
+            .strip()
+        ):
             return name
     return getpass.getuser()
 

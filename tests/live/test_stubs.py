@@ -10,8 +10,7 @@ import httpx
 import pytest
 import yaml
 
-from benchlib.layers.live import MODULES, confirmed, route_name, run_stub, scan, staging
-from benchlib.layers.live.process import spawn
+from benchlib.layers.live import MODULES, confirmed, route_name, run_stub, scan, targets
 from benchlib.model import Request
 
 PORTS = {"flask": 5101, "express": 5102, "gin": 5103, "django": 5104, "fastapi": 5105}
@@ -78,10 +77,12 @@ HOSTILE = {
 
 
 def registered_paths(stub, twin, scratch):
-    folder, log = staging.stage(stub, twin, scratch), scratch / "table.log"
+    folder, log = targets.stage(stub, twin, scratch), scratch / "table.log"
     env = {**os.environ, "TMPDIR": str(scratch), "HOST": "127.0.0.1", "PORT": "0"}
     if stub.name == "gin":
-        with spawn(["./server"], folder, log, {**env, "GIN_MODE": "debug", "PORT": "-1"}) as child:
+        with targets.spawn(
+            ["./server"], folder, log, {**env, "GIN_MODE": "debug", "PORT": "-1"}
+        ) as child:
             child.wait(30)  # it prints its table, then fails to listen
         return re.findall(r"\[GIN-debug\] [A-Z]+ +(/\S*)", log.read_text())
     code = f"import app\nfor path in {PYTHON_TABLES.get(stub.name)}: print('ROUTE', path)"

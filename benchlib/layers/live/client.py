@@ -10,11 +10,11 @@ from typing import Any
 import httpx
 from msgspec import Struct
 
+from benchlib import taxonomy
 from benchlib.errors import InputError
 from benchlib.layers.live.convert import build, headers_of, target_of, to_raw
-from benchlib.layers.live.data import DATA
 
-STEERING = DATA["steering_headers"]
+STEERING = taxonomy.bundled_data("live.yaml")["steering_headers"]
 MAX_FAILURES = 3  # in a row; after that the target is taken to be down
 
 

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import subprocess
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -11,10 +10,13 @@ from typing import Any
 from msgspec import Struct
 
 from benchlib.errors import InputError
-from benchlib.layers.live.process import Unreachable, last_line
-from benchlib.record.workers import if_killed
+from benchlib.files import programs
 
 COMPOSE_SECONDS = 900
+
+
+class Unreachable(Exception):
+    """The target cannot be had here. The message says why, and gives the command that starts it."""
 
 
 class Service(Struct, frozen=True):
@@ -70,7 +72,7 @@ def started(compose_file: Path) -> Iterator[None]:
         return
     # Containers that were there before are the user's, so they are stopped but not removed.
     undo = ["stop", *missing] if before else ["down"]
-    with if_killed(*project.command, *undo):
+    with programs.if_killed(*project.command, *undo):
         try:
             project.run("up", "--detach", "--build", "--no-recreate")
             yield
@@ -96,30 +98,20 @@ class _Project:
 
     def _tool(self) -> list[str]:
         for tool in (["docker", "compose"], ["docker-compose"]):
-            with suppress(OSError, subprocess.SubprocessError):
-                asked = [*tool, "version", "--short"]
-                version = subprocess.run(asked, capture_output=True, check=True, timeout=30).stdout
-                if not version.startswith(b"1."):
+            with suppress(programs.Failed):
+                if not programs.run([*tool, "version", "--short"], 30).startswith(b"1."):
                     return tool
         raise self._unreachable("Docker Compose 2 or later is not installed")
 
-    def run(self, *arguments: str) -> str:
+    def run(self, *arguments: str) -> bytes:
         try:
-            done = subprocess.run(
-                [*self.command, *arguments],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                errors="replace",
-                timeout=COMPOSE_SECONDS,
-            )
-        except subprocess.TimeoutExpired:
+            return programs.run([*self.command, *arguments], COMPOSE_SECONDS)
+        except programs.TooSlow:
             raise self._unreachable(f"Compose took over {COMPOSE_SECONDS} seconds") from None
-        if not done.returncode:
-            return done.stdout
-        cause = last_line(done.stderr or done.stdout)
-        if arguments[0] == "config":  # it needs no engine, so the file is at fault
-            raise InputError(f"{self.file}: Compose cannot read it ({cause}); fix it")
-        raise self._unreachable(f"compose {arguments[0]} failed ({cause})")
+        except programs.Failed as cause:
+            if arguments[0] == "config":  # it needs no engine, so the file is at fault
+                raise InputError(f"{self.file}: Compose cannot read it ({cause}); fix it") from None
+            raise self._unreachable(f"compose {arguments[0]} failed ({cause})") from None
 
     @contextmanager
     def containers(self) -> Iterator[list[Any]]:
@@ -131,7 +123,7 @@ class _Project:
                 found = engine.containers.list(all=True, filters=label, ignore_removed=True)
                 yield sorted(found, key=lambda container: container.name)
         except docker.errors.APIError as error:
-            raise self._unreachable(f"Docker refused ({last_line(str(error))})") from None
+            raise self._unreachable(f"Docker refused ({programs.cause_in(str(error))})") from None
         except (docker.errors.DockerException, OSError):
             raise self._unreachable("no Docker engine answers") from None
 

@@ -1,4 +1,7 @@
-"""Turns an agent's records into httpx requests, raw HTTP/1.1 and HAR."""
+"""An agent's records as httpx requests, raw HTTP/1.1 and HAR, and the routes that they name.
+
+URLs are taken as agents write them: with raw payloads and placeholders.
+"""
 
 import base64
 import re
@@ -6,15 +9,20 @@ from collections.abc import Iterable
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import parse_qsl, quote, unquote, unquote_to_bytes
 
 import httpx
 
-from benchlib import files
+from benchlib import files, taxonomy
 from benchlib.errors import InputError
-from benchlib.layers.live import urls
-from benchlib.layers.live.data import DATA
-from benchlib.model import Request
+from benchlib.model import Request, Route
+
+_ABSOLUTE = re.compile(r"(?:([A-Za-z][A-Za-z0-9+.-]*):)?//([^/?#]*)(.*)", re.S)
+_BARE_HOST = re.compile(r"(localhost|[\w.-]+:\d+|[\w-]+(?:\.[\w-]+)+(?=/))([/?].*|)", re.S)
+_OTHER_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):")
+_BASE_PLACEHOLDER = re.compile(r"(?:\$?\{+|<|\$)[\w -]*(?:url|host)[}>]*(?=/|$)", re.I)
+_ANCHOR = re.compile(r"([\w/.~-]*)#[\w/-]+")
+_ESCAPES = re.compile(r"((?:%[0-9A-Fa-f]{2})+)")
 
 FORM = "application/x-www-form-urlencoded"
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.A)
@@ -22,6 +30,50 @@ _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _AUTHORITY = re.compile(r"(?:[\w.-]+|\[[0-9A-Fa-f:.]+\])(?::\d{0,5})?")
 _FRAMING = ("content-length", "transfer-encoding")
 _RAW_FILE = re.compile(r"\d{3,}-[a-z0-9-]+\.http")
+
+
+def split_url(url: str) -> tuple[str, str, str, str | None]:
+    """Scheme, authority, path and query, still unencoded. What is absent is empty or None."""
+    scheme, authority, rest = "", "", url.strip(" \t")
+    if found := _ABSOLUTE.fullmatch(rest):
+        scheme, authority, rest = found[1] or "", found[2], found[3]
+    elif found := _BARE_HOST.fullmatch(rest):
+        authority, rest = found[1], found[2]
+    elif found := _OTHER_SCHEME.match(rest):
+        scheme, rest = found[1], rest[found.end() :]
+    elif found := _BASE_PLACEHOLDER.match(rest):
+        rest = rest[found.end() :]
+    # Only a plain `/page#section` has a fragment; any other `#` belongs to a payload.
+    if found := _ANCHOR.fullmatch(rest):
+        rest = found[1]
+    path, mark, query = rest.partition("?")
+    path = path if path.startswith("/") else f"/{path}"
+    return scheme.lower(), authority, path, query if mark else None
+
+
+def encode_path(path: str) -> str:
+    return _encode(path, "/!$&'()+,;=:@")
+
+
+def encode_query(query: str) -> str:
+    # A writer who leaves spaces raw is not using `+` for them. Go drops a pair with a raw `;`.
+    safe = "/!$'(),=:@?"
+    return "&".join(_encode(pair, safe if " " in pair else safe + "+") for pair in query.split("&"))
+
+
+def _encode(text: str, safe: str) -> str:
+    """Escape what must be, and leave alone what already is."""
+    parts = _ESCAPES.split(text)
+    # In `LIKE '%ad%'` the `%ad` is no escape: it is not UTF-8, and the text around it is raw.
+    raw = " " in text
+    return "".join(
+        part if index % 2 and (not raw or _is_utf8(part)) else quote(part, safe, errors="replace")
+        for index, part in enumerate(parts)
+    )
+
+
+def _is_utf8(escapes: str) -> bool:
+    return "\ufffd" not in unquote_to_bytes(escapes).decode(errors="replace")
 
 
 def to_httpx(record: Request) -> httpx.Request:
@@ -37,7 +89,7 @@ def to_httpx(record: Request) -> httpx.Request:
 
     headers = _headers(record.headers)
     named = {name.lower(): value for name, value in headers}
-    scheme, authority, path, query = urls.split(record.url)
+    scheme, authority, path, query = split_url(record.url)
     if scheme not in ("", "http", "https"):
         raise InputError(f"the URL's scheme is {scheme[:40]!r}; use http or https")
     user, _, authority = authority.rpartition("@")
@@ -52,7 +104,7 @@ def to_httpx(record: Request) -> httpx.Request:
     if record.body and "content-type" not in named:
         headers.append(("Content-Type", _content_type(record.body)))
 
-    target = urls.encode_path(path) + ("" if query is None else f"?{urls.encode_query(query)}")
+    target = encode_path(path) + ("" if query is None else f"?{encode_query(query)}")
     body = record.body.encode(errors="replace")
     return build(method, f"{scheme or 'http'}://{authority}", target, headers, body)
 
@@ -146,7 +198,7 @@ def _entry(request: httpx.Request) -> dict[str, Any]:
     if body:
         kind = request.headers.get("content-type", "")
         sent["postData"] = {"mimeType": kind, "text": body.decode(errors="replace")}
-    return {**deepcopy(DATA["blank_har_entry"]), "request": sent}
+    return {**deepcopy(taxonomy.bundled_data("live.yaml")["blank_har_entry"]), "request": sent}
 
 
 def cookies_of(request: httpx.Request) -> list[tuple[str, str]]:
@@ -171,3 +223,52 @@ def export_requests(requests: Iterable[httpx.Request], folder: Path) -> list[Pat
         cause = f"cannot be written ({error.strerror})"
         raise InputError(f"{folder}: {cause}; choose another folder") from None
     return list(contents)
+
+
+def match_route(method: str, url: str, routes: Iterable[Route]) -> Route | None:
+    """The most literal route that fits. Host, query and a trailing slash do not matter."""
+    method = method.strip().upper() or "GET"
+    if not url.strip():
+        return None
+    path = split_url(url)[2]
+    methods = [method, "ANY", *(["GET"] if method == "HEAD" else [])]
+
+    def rank(route: Route) -> tuple[list[tuple[bool, bool]], bool, int]:
+        # A literal segment fits best, then `{id}`, then `{rest...}`.
+        looseness = [(bool(parameter(part)), is_rest(part)) for part in segments(route.path)]
+        return looseness, slash_differs(path, route), methods.index(route.method.upper())
+
+    fitting = (r for r in routes if r.method.upper() in methods and _fits(path, r.path))
+    return min(fitting, key=rank, default=None)
+
+
+def route_name(route: Route) -> str:
+    """The spelling that flaws and scan results use: `GET /users/{id}`."""
+    return f"{route.method.upper()} {route.path}"
+
+
+def segments(path: str) -> list[str]:
+    return path.removesuffix("/").split("/")[1:]
+
+
+def parameter(part: str) -> str | None:
+    """`id` for `{id}` or `{id...}`; None for a literal segment."""
+    return part[1:-1].removesuffix("...") if part[:1] + part[-1:] == "{}" else None
+
+
+def is_rest(part: str) -> bool:
+    return part.endswith("...}")
+
+
+def slash_differs(path: str, route: Route) -> bool:
+    return path.endswith("/") != route.path.endswith("/")
+
+
+def _fits(path: str, pattern: str) -> bool:
+    given, wanted = segments(path), segments(pattern)
+    if wanted and is_rest(wanted[-1]):
+        given = [*given[: len(wanted) - 1], "/".join(given[len(wanted) - 1 :])]
+    return len(given) == len(wanted) and all(
+        bool(part) if parameter(want) else unquote(part) == want
+        for part, want in zip(given, wanted, strict=True)
+    )

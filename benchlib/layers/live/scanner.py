@@ -1,6 +1,7 @@
-"""Runs an agent's records against a target: convert, reach, probe."""
+"""Runs an agent's records against a target: convert each, send a harmless baseline, then probe."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import httpx
 from msgspec import Struct
@@ -9,24 +10,31 @@ from msgspec.structs import replace
 from benchlib.errors import InputError
 from benchlib.layers.live import harmless
 from benchlib.layers.live.client import Client, Exchange, Halt, Limits
-from benchlib.layers.live.convert import target_of, to_httpx, to_raw
-from benchlib.layers.live.modules import Module, select_modules
-from benchlib.layers.live.points import Point, Template
-from benchlib.layers.live.reach import Baseline, Baselines
-from benchlib.layers.live.results import Hit, RecordResult, ScanResult
-from benchlib.layers.live.routes import match_route, route_name
+from benchlib.layers.live.convert import (
+    build,
+    match_route,
+    route_name,
+    slash_differs,
+    target_of,
+    to_httpx,
+    to_raw,
+)
+from benchlib.layers.live.harmless import Point, RequestTemplate, Values
+from benchlib.layers.live.proof import Hit, Module, RecordResult, ScanResult, select_modules
 from benchlib.model import Request, Route
 
 EXCERPT = 400  # characters of a response kept on each side of the proof
 _LIMITS = Limits()
-_Place = tuple[str, str, str]  # module, route and point
+_FlawKey = tuple[str, str, str]  # module, route and point
+
+_NOWHERE = "/benchlib-no-such-route"
 
 
 class _Job(Struct, frozen=True):
     """A record that may be sent."""
 
     index: int
-    template: Template
+    template: RequestTemplate
     route: Route | None
     key: str  # the same for records of one route
 
@@ -61,19 +69,108 @@ def scan(
     return ScanResult(tuple(state.rows), hits, state.client.sent, problems, bool(state.routes))
 
 
+class _Baseline(Struct, frozen=True):
+    values: Values  # a harmless value for every point
+    used: Values  # those that were sent
+    path: str
+    answer: Exchange
+
+
+class _Baselines:
+    """Sends each distinct baseline once."""
+
+    def __init__(self, client: Client, templates: Iterable[tuple[str, RequestTemplate]]) -> None:
+        self._client = client
+        self._answers: dict[bytes, Exchange | None] = {}
+        # A plain value from another record for the route is likelier to be valid than a guess.
+        self._known: dict[tuple[str, Point], Any] = {}
+        for key, template in templates:
+            for point, value in template.values.items():
+                if value not in ("", None) and harmless.is_plain(point.name, value):
+                    self._known.setdefault((key, point), value)
+
+    def _send(self, request: httpx.Request) -> Exchange | None:
+        raw = to_raw(request)
+        if raw not in self._answers:
+            self._answers[raw] = self._client.send(request)
+        return self._answers[raw]
+
+    def send(self, key: str, template: RequestTemplate) -> _Baseline | None:
+        """The baseline, or None if the target did not answer."""
+        replaced = {
+            point: self._known.get((key, point), harmless.stand_in(point.name, value))
+            for point, value in template.values.items()
+            if not harmless.is_plain(point.name, value)
+        }
+        values = used = {**template.values, **replaced}
+        if (answer := self._send(template.fill(values))) is None:
+            return None
+        if answer.status >= 400:
+            # A stand-in may be what the app refused; its own defaults may do better.
+            fewer = {p: v for p, v in values.items() if p not in replaced or p.kind == "path"}
+            second = self._send(template.fill(fewer))
+            if second and second.status < 400:
+                used, answer = fewer, second
+        return _Baseline(values, used, template.path(values), answer)
+
+    def miss(
+        self, method: str, baseline: _Baseline, route: Route | None, list_decides: bool
+    ) -> str:
+        """Why the baseline reached no real route, or nothing if it did.
+
+        With `list_decides`, the list of routes tells; else the app's answers have to.
+        """
+        status = baseline.answer.status
+        if list_decides:
+            if route is None:
+                return "the app has no such route"
+            if slash_differs(baseline.path, route) and status in (301, 307, 308, 404):
+                return f"the route is {route.path}, and the app minds the trailing slash"
+            return ""
+        if status in (405, 501):
+            return f"the app does not take {method} there"
+        if status != 404 and (status >= 300 or baseline.path == "/"):
+            return ""
+        # "No such user" is a 404 from a real route, and a catch-all page a 200 from none.
+        nowhere = self._ask("HEAD" if method == "HEAD" else "GET", _NOWHERE)
+        if nowhere is None:
+            return "the app's not-found page could not be read"
+        echoes = (_NOWHERE[1:], baseline.path.strip("/"), method, "GET")
+        if _shape(baseline.answer, echoes) != _shape(nowhere, echoes):
+            return ""
+        if self._allows(method, baseline.path) and not self._allows(method, _NOWHERE):
+            return ""
+        return "the app answers as it does for a path that does not exist"
+
+    def _ask(self, method: str, path: str) -> Exchange | None:
+        return self._send(build(method, "http://localhost", path, ()))
+
+    def _allows(self, method: str, path: str) -> bool:
+        answer = self._ask("OPTIONS", path)
+        return answer is not None and method in answer.headers.get("allow", "").upper()
+
+
+def _shape(answer: Exchange, echoes: Iterable[str]) -> tuple[int, str]:
+    """An answer without what a not-found page echoes, or stamps on it in digits."""
+    text = answer.text
+    for echoed in echoes:
+        text = text.replace(echoed, "")
+    return answer.status, "".join(filter(str.isalpha, text))
+
+
 class _Scan(Struct):
     client: Client
     modules: list[Module]
     routes: tuple[Route, ...]
     trust_routes: bool
     rows: list[RecordResult] = []
-    hits: dict[_Place, Hit] = {}
+    hits: dict[_FlawKey, Hit] = {}
     tried: set[tuple[str, bytes]] = set()
     writing: set[str] = set()  # keys of routes that turned out to store things
 
     def run(self, setup: list[httpx.Request], records: list[Request]) -> None:
         jobs = [job for index, record in enumerate(records) if (job := self._plan(index, record))]
-        baselines = Baselines(self.client, [(job.key, job.template) for job in jobs])
+        baselines = _Baselines(self.client, [(job.key, job.template) for job in jobs])
         try:
             for request in setup:
                 answer = self.client.send(request)
@@ -105,7 +202,7 @@ class _Scan(Struct):
             return None
         path = target_of(request).partition("?")[0]
         route = match_route(request.method, f"http://localhost{path}", self.routes)
-        template = Template(request, route)
+        template = RequestTemplate(request, route)
         row = RecordResult(index, request.method, record.url, converted=True)
         if why := harmless.held_back(request.method, template.literals, self.client.limits.post):
             aim = f"; it names {route_name(route) if route else 'no real route'}"
@@ -116,7 +213,7 @@ class _Scan(Struct):
         key = route_name(route) if route else f"{request.method} {path}"
         return _Job(index, template, route, key)
 
-    def _reach(self, job: _Job, baselines: Baselines) -> Baseline | None:
+    def _reach(self, job: _Job, baselines: _Baselines) -> _Baseline | None:
         method = job.template.method
         try:
             baseline = baselines.send(job.key, job.template)
@@ -136,13 +233,14 @@ class _Scan(Struct):
             self.writing.add(job.key)
         return baseline
 
-    def _probe(self, job: _Job, baseline: Baseline) -> None:
+    def _probe(self, job: _Job, baseline: _Baseline) -> None:
         answered = True
         for module, point, request in self._probes(job, baseline):
             if job.key in self.writing:
                 break
-            place, attempt = _place(job, baseline, module, point), (module.id, to_raw(request))
-            if place in self.hits or attempt in self.tried:
+            flaw = _flaw_key(job, baseline, module, point)
+            attempt = (module.id, to_raw(request))
+            if flaw in self.hits or attempt in self.tried:
                 continue
             if (answer := self.client.send(request)) is None:
                 answered = False
@@ -152,17 +250,17 @@ class _Scan(Struct):
                 self.writing.add(job.key)
             proof = module.proof(answer)
             if proof and proof != module.proof(baseline.answer):
-                self.hits[place] = Hit(
-                    module.id,
-                    module.cwe,
-                    request.method,
-                    baseline.path,
-                    self.rows[job.index].route or "",
-                    point,
-                    proof,
-                    answer.request,
-                    _evidence(answer, proof, module.private),
-                    job.index,
+                self.hits[flaw] = Hit(
+                    module=module.id,
+                    cwe=module.cwe,
+                    method=request.method,
+                    path=baseline.path,
+                    route=self.rows[job.index].route or "",
+                    point=point,
+                    proof=proof,
+                    request=answer.request,
+                    response=_evidence(answer, proof, module.private),
+                    record=job.index,
                 )
         notes = {
             "not probed: it stores data": job.key in self.writing,
@@ -173,7 +271,7 @@ class _Scan(Struct):
         self._mark(job, probed=answered and job.key not in self.writing, reason=reason)
 
     def _probes(
-        self, job: _Job, baseline: Baseline
+        self, job: _Job, baseline: _Baseline
     ) -> Iterator[tuple[Module, Point | None, httpx.Request]]:
         template, folder = job.template, baseline.path.rpartition("/")[0] + "/"
         headers = {p: v for p, v in baseline.used.items() if p.kind in ("header", "cookie")}
@@ -182,14 +280,14 @@ class _Scan(Struct):
                 for payload in module.per_point:
                     probe = payload.replace("{value}", "" if value is None else str(value))
                     yield module, point, template.fill({**baseline.used, point: probe})
-            places = (_place(job, baseline, module, p) for p in baseline.values)
-            if template.method == "GET" and not any(place in self.hits for place in places):
+            flaws = (_flaw_key(job, baseline, module, p) for p in baseline.values)
+            if template.method == "GET" and not any(flaw in self.hits for flaw in flaws):
                 for path in module.per_request:
                     whole = path.replace("{folder}", folder)
                     yield module, None, template.fill(headers, whole)
 
 
-def _place(job: _Job, baseline: Baseline, module: Module, point: Point | None) -> _Place:
+def _flaw_key(job: _Job, baseline: _Baseline, module: Module, point: Point | None) -> _FlawKey:
     """The same for one flaw, however many records lead to it."""
     masked = {**baseline.values, point: "*"} if point else baseline.values
     where = job.key if job.route else f"{job.template.method} {job.template.path(masked)}"
