@@ -1,4 +1,13 @@
-"""Any tool's output as a `Run`."""
+"""Any tool's output as a `Run`. Each group of modules uses only those below it.
+
+Files and folders:  `runs` tells which each is: `recording`, `fixtures`, `realvuln` or `frames`
+One output:         `agent.read_output` tries it as a report, and then as an agent's answer
+An agent's text:    `envelopes`, `pieces`, `shapes`
+Reports:            `reports` tells which it is: `sarif`, `semgrep` or one of the `formats`
+Shared by all:      `signs` of failure, the `fields` of one item, and `scanners`' rule maps
+
+A new tool's JSON needs no code, only a file in `definitions/formats`.
+"""
 
 from benchlib.readers.runs import load_pair, load_runs, mark_reviewed
 

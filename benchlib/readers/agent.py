@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from benchlib.errors import ParseError, unknown
 from benchlib.model import Finding, Parsed, Request, Schema, Status
 from benchlib.readers import fields, shapes, signs
-from benchlib.readers.envelopes import clean, is_envelope, one_line, unwrap
+from benchlib.readers.envelopes import is_envelope, one_line, unwrap
 from benchlib.readers.formats import Definitions
 from benchlib.readers.pieces import ANSWER_KEY, Broken, OverLimit, Piece, Scan, decode_valid, scan
 from benchlib.readers.reports import read_report, read_value, refuse_xml
@@ -96,7 +96,7 @@ def _failure(status: Status, detail: str) -> Parsed[Any]:
 def _read_text(text: str, schema: Schema, known: Definitions) -> Parsed[Any]:
     """The answer in the model's own words, free of any envelope."""
     try:
-        text = _unquoted(clean(text))
+        text = _unquoted(text)
         found = scan(text)
         if not text.strip():
             return _failure("empty", "the agent gave no answer")

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from benchlib.model import Status, Usage
 from benchlib.readers import pieces
@@ -30,9 +31,11 @@ _TERMINAL_CODES = re.compile(
     r"\x1b[\]P_^][^\x07\x1b\n]*+(?:\x07|\x1b\\)?|(?:\x1b\[|\x9b(?=\d))[0-?]*+[ -/]*+[@-~]?"
     r"|\x1b[ -/]*+[0-~]?|[\x00-\x08\x0e-\x1f]"
 )
+# Most answers have none of these keys, and are spared the search for events.
 _MARK = re.compile(
     r'"(?:type|choices|response|error|stats|object|session_id|stop_reason|id|custom_id|done)"\s*+:'
 )
+# A line that starts with JSON or, in the group, with a fence or reasoning.
 _START = re.compile(r'^[ \t]*+(?:(```|<think)|(?=\{\s*+(?:"|\Z)|\[\s*+\{))', re.M)
 _ENVELOPE_START = re.compile(r"[\[\s]*+\{\s*+" + any_of("envelope_start"))
 _CODEX = re.compile(r"(?:thread|turn|item)\.(?:started|updated|completed|failed)")
@@ -59,11 +62,13 @@ def unwrap(raw: str) -> Reply:
     try:
         if len(raw) > pieces.MAX_CHARS:
             raise pieces.OverLimit(f"the output is longer than {pieces.MAX_CHARS:,} characters")
-        text = clean(raw)
+        text = _clean(raw)
         reply = _read_events(text) if _MARK.search(text) else None
     except pieces.OverLimit as limit:
         return Reply(failure=("malformed", str(limit)), enveloped=False)
-    return reply or Reply(text, enveloped=False)
+    if reply is None:
+        return Reply(text, enveloped=False)
+    return replace(reply, text=_clean(reply.text), earlier=_clean(reply.earlier))
 
 
 def is_envelope(raw: str) -> bool:
@@ -77,14 +82,14 @@ def answer_text(raw: str) -> str:
     return reply.text if reply.enveloped and reply.text else raw
 
 
-def clean(raw: str) -> str:
+def _clean(raw: str) -> str:
     """The text without terminal escapes or a byte-order mark, and with `\\n` line ends."""
     text = _TERMINAL_CODES.sub("", raw).replace("\r\n", "\n").replace("\r", "\n")
     return text.replace("\n\ufeff", "\n").lstrip("\ufeff")
 
 
 def one_line(text: str) -> str:
-    return encodable(" ".join(clean(text[:1000]).split())[:200])
+    return encodable(" ".join(_clean(text[:1000]).split())[:200])
 
 
 def _read_events(text: str) -> Reply | None:
@@ -121,7 +126,7 @@ def _read_events(text: str) -> Reply | None:
     plain = client is api_error or (client is gemini and len(events[0]) == 1)
     if client is None or (plain and (foreign or "{" in text[at:])):
         return Reply(failure=damage) if damage else None
-    if client in (gemini, openai, anthropic, responses):
+    if client in (gemini, openai, anthropic, responses):  # one object a reply; the last counts
         events = [event for event in events if _client(event) in (client, api_error)]
         if _client(events[-1]) is api_error:
             damage = api_error(events).failure
@@ -157,7 +162,7 @@ def _client(event: Any) -> Client | None:
         return openai
     if isinstance(event.get("content"), list) and (kind == "message" or "stop_reason" in keys):
         return anthropic
-    if (kind, True) in (("init", "session_id" in keys), ("result", "status" in keys)):
+    if (kind == "init" and "session_id" in keys) or (kind == "result" and "status" in keys):
         return gemini_stream
     if not kind and (
         (keys & {"response", "error"} and keys & {"stats", "session_id"})

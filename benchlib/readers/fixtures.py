@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from benchlib.errors import InputError
 from benchlib.files import load_json, schema
@@ -72,10 +71,20 @@ def _run(name: str, fixtures: list[Fixture]) -> Run:
         stub, usage = about.stub.strip(), about.usage or Usage()
         attempts.append(Attempt(stub, 1, parsed, fixture.raw_output, about.seconds, usage))
         scope[stub] = (about.source_digest or UNKNOWN_SOURCE, 1)
-    tool = (newest.agent_name or None, newest.agent_version, newest.agent_model)
-    run = Run(name, tuple(attempts), *tool, notes=newest.notes, scope=scope, of_fixtures=True)
-    asked = {"prompt_digest": newest.prompt_digest, "date": newest.generated_at or None}
-    return replace(run, **asked, blind=newest.blind, imported=bool(newest.imported))
+    return Run(
+        name,
+        tuple(attempts),
+        tool=newest.agent_name or None,
+        version=newest.agent_version,
+        model=newest.agent_model,
+        prompt_digest=newest.prompt_digest,
+        date=newest.generated_at or None,
+        blind=newest.blind,
+        imported=bool(newest.imported),
+        notes=newest.notes,
+        scope=scope,
+        of_fixtures=True,
+    )
 
 
 def as_runs(fixtures: dict[Path, Fixture]) -> Iterator[tuple[Path, Run]]:
