@@ -19,6 +19,8 @@ notebooks/tutorial.ipynb goes from recorded runs to a verdict.
 """
 
 import importlib
+import sys
+from types import ModuleType
 
 import lazy_loader
 
@@ -50,3 +52,15 @@ def _read_table(*arguments: object) -> model.Run:
 
 model.Shown.html_writer = _write_html
 model.Run.table_reader = _read_table
+
+
+class _Live(ModuleType):
+    """Lets `from benchlib.live import scan` find `layers.live`, which loads only then."""
+
+    def __getattr__(self, name: str) -> object:
+        if name.startswith("_"):  # tools such as `inspect` ask every module for `__file__`
+            raise AttributeError(name)
+        return getattr(importlib.import_module("benchlib.layers.live"), name)
+
+
+sys.modules["benchlib.live"] = _Live("benchlib.live")

@@ -1,4 +1,4 @@
-# The fixed data of the live scanner: what the scanner sends, what is proof, and what it never sends.
+# The fixed data of the live scanner: what it sends, what is proof, and what it never sends.
 
 # A probe is a hit when its answer holds `evidence` that the baseline's answer lacks:
 #   text      one of the `signatures`, which are regular expressions

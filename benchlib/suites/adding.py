@@ -14,7 +14,6 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 import yaml
 from filelock import FileLock
-from msgspec.structs import replace
 
 from benchlib import files, taxonomy
 from benchlib.errors import InputError, InputWarning
@@ -110,17 +109,11 @@ def _pair(request: Addition, name: str, flawed: Pin, fixed: Pin) -> list[Entry]:
     for place, there in zip(places, carried, strict=True):
         request.show(f"flawed at {place}, " + (f"fixed at {there}" if there else "then deleted"))
     # If every file is gone, only a finding that still names one of them is a false alarm.
-    sides = (("flawed", flawed, places), ("fixed", fixed, [*filter(None, carried)] or places))
+    safe_places = [place for place in carried if place] or places
+    flaw, safe = _label(request, True, places), _label(request, False, safe_places)
     return [
-        _entry(
-            request,
-            f"{name}-{side}",
-            cache.folder(pin),
-            _label(request, pin is flawed, where),
-            pair_id=name,
-            pin=pin,
-        )
-        for side, pin, where in sides
+        _entry(request, f"{name}-flawed", changes.before, flaw, pair_id=name, pin=flawed),
+        _entry(request, f"{name}-fixed", changes.after, safe, pair_id=name, pin=fixed),
     ]
 
 
@@ -163,33 +156,40 @@ def _without_suite(request: Addition, repository: git.Repository, pins: list[Pin
     return request
 
 
+def _pin_commits(
+    request: Addition, name: str, repository: git.Repository, commits: list[str]
+) -> list[Pin]:
+    """The commits are copied into the cache now, while the repository is at hand."""
+    for commit in commits:
+        pin = Pin("git", git.without_credentials(name), commit)
+        cache.fetch(pin, lambda pin, draft: repository.export(pin.version, draft / "files"))
+    return [Pin("git", _stored_name(request, name), commit) for commit in commits]
+
+
 def from_git(
     request: Addition, name: str, head: str, base: str | None = None, is_fix: bool = False
 ) -> list[Entry]:
     """A commit as a project, as the head of a pull request on `base`, or as a fix."""
     with tempfile.TemporaryDirectory() as scratch:
         repository = git.Repository(name, Path(scratch))
-        commits = [repository.commit(head, history=bool(base))]
+        after, before = repository.commit(head, history=bool(base)), None
         if base:
-            commits.append(repository.fork_point(repository.commit(base, True), commits[0]))
+            before = repository.fork_point(repository.commit(base, history=True), after)
+            if before == after:
+                raise InputError("--base and --head are the same commit; name two")
         elif is_fix:  # a merge is held against the branch that it was merged into
-            commits.append(repository.find(f"{commits[0]}^1"))
-            if not commits[1]:
+            before = repository.find(f"{after}^1")
+            if not before:
                 raise InputError(f"{head} has no parent here, so no flawed side; check the commit")
-        pins = [Pin("git", git.without_credentials(name), commit) for commit in commits]
-        for pin in pins:
-            cache.fetch(pin, lambda pin, draft: repository.export(pin.version, draft / "files"))
+        pins = _pin_commits(request, name, repository, [before, after] if before else [after])
     request = _without_suite(request, repository, pins)
-    pins = [replace(pin, name=_stored_name(request, name)) for pin in pins]
     place = pins[0].name if repository.url else repository.folder.resolve().as_posix()
     title = re.split("[/:]", place.rstrip("/").removesuffix(".git").rstrip("/"))[-1]
     if is_fix:
-        return _pair(request, request.id(title, commits[0][:8]), pins[1], pins[0])
-    if base and commits[0] == commits[1]:
-        raise InputError("--base and --head are the same commit; name two")
-    case = request.id(title, *(commit[:8] for commit in reversed(commits)))
-    keys = dict(zip(("pin", "base"), pins, strict=False))
-    return _single(request, case, cache.folder(pins[0]), **keys)
+        return _pair(request, request.id(title, after[:8]), *pins)
+    case = request.id(title, *(pin.version[:8] for pin in pins))
+    keys = {"pin": pins[1], "base": pins[0]} if base else {"pin": pins[0]}
+    return _single(request, case, cache.folder(pins[-1]), **keys)
 
 
 def existing(path: Path) -> tuple[dict[str, Any], list[Case]]:

@@ -198,9 +198,9 @@ def _labels(entry: _Version1, more: tuple[_Label, ...], path: str, where: str) -
         raise InputError(f"{where}: has {stray[0]} but no is_vulnerable; add it")
     for each in more:
         name = each.id or (f"{entry.case_id}#{len(labels) + 1}" if labels else entry.case_id)
-        if any(label.id == name for label in labels):
-            raise InputError(f"{where}: two labels have one id; rename one")
         labels.append(_label(each, name, each.is_vulnerable, path, where))
+    if more and len({label.id for label in labels}) < len(labels):
+        raise InputError(f"{where}: two labels have one id; rename one")
     return tuple(labels)
 
 

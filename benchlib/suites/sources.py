@@ -42,7 +42,7 @@ _PROSE_SUFFIXES = ("", ".txt", ".rst", ".adoc", ".markdown", ".rdoc", ".org", ".
 
 
 def locate(root: Path, case: Case) -> Path | None:
-    """Where the case is on disk. Nothing is downloaded: `pins.cache.fetch` does that."""
+    """Where the case is on disk. Nothing is downloaded: `cache.fetch` does that."""
     if case.pin:
         return cache.folder(case.pin) if cache.folder(case.pin).is_dir() else None
     for base in (root, root / "corpus"):  # Nyx keeps most cases in `corpus/`
