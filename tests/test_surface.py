@@ -1,6 +1,8 @@
 """The public tables, figures and displays, used as a pandas user would."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -175,6 +177,19 @@ def test_tools_text_stays_text_in_every_display_and_figure(scan):
         assert "&lt;img" in each._repr_html_()
         assert "<img" not in each._repr_html_()
     bl.plot.scores(board).figure.canvas.draw()  # `$_{` is no valid mathematics
+
+
+def test_a_plain_import_is_enough_for_a_notebook_to_show_suites_and_runs():
+    code = """if True:
+        import sys, benchlib as bl
+        print("pandas" in sys.modules)
+        from IPython.core.formatters import HTMLFormatter
+        runs = bl.load_runs("fixtures/runs/bandit-1.7.8.jsonl")
+        for thing in (bl.load_suite("corpus"), runs, runs[0]):
+            print("<table" in HTMLFormatter()(thing))
+    """
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert printed.split() == ["False", "True", "True", "True"]
 
 
 def test_an_edited_injected_cell_counts_as_edited():

@@ -128,6 +128,20 @@ def test_without_docker_the_command_is_named(dead_url, stub, monkeypatch, tmp_pa
         pass
 
 
+@pytest.mark.parametrize(
+    ("step", "error", "message"),
+    [("config", InputError, r"cannot read it \(why\)"), ("up", Unreachable, r"up failed \(why\)")],
+)
+def test_a_failure_of_compose_gives_its_cause(monkeypatch, tmp_path, step, error, message):
+    fails = f'[ "$4" = {step} ] && printf "working\\nwhy\\n" >&2 && exit 1'
+    (tmp_path / "docker").write_text(f"""#!/bin/sh\n{fails}\necho '{{"name": "app"}}'\n""")
+    (tmp_path / "docker").chmod(0o755)
+    (tmp_path / "compose.yaml").touch()
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(error, match=message):
+        compose_up(tmp_path / "compose.yaml")
+
+
 def test_a_missing_compose_file():
     with pytest.raises(InputError, match="no such compose file"):
         compose_up(Path("absent.yaml"))
