@@ -50,8 +50,8 @@ def _read_table(*arguments: object) -> model.Run:
     return run
 
 
-model.Shown.html_writer = _write_html
-model.Run.table_reader = _read_table
+model.Shown._html_writer = _write_html
+model.Run._table_reader = _read_table
 
 
 class _Live(ModuleType):

@@ -46,10 +46,10 @@ class Shown:
     """
 
     __slots__ = ()
-    html_writer: ClassVar[Callable[["Shown"], str]]
+    _html_writer: ClassVar[Callable[["Shown"], str]]
 
     def _repr_html_(self) -> str:
-        return Shown.html_writer(self)
+        return Shown._html_writer(self)
 
 
 class Finding(Struct, frozen=True, gc=False):
@@ -306,7 +306,7 @@ class Run(Struct, Shown, frozen=True):
     all_reviewed: bool = False  # the user says that a case with no row in the table is clean
     view: View | None = None  # for a recording of an agent
 
-    table_reader: ClassVar[Callable[..., "Run"]]  # `import benchlib` sets it, from `readers`
+    _table_reader: ClassVar[Callable[..., "Run"]]  # `import benchlib` sets it, from `readers`
 
     @staticmethod
     def from_frame(
@@ -327,7 +327,7 @@ class Run(Struct, Shown, frozen=True):
         >>> bl.Run.from_frame(rows, name="theirs", reviewed=["login", "search"])
         <Run theirs: 2 attempts>
         """
-        return Run.table_reader(table, name, reviewed)
+        return Run._table_reader(table, name, reviewed)
 
     def __repr__(self) -> str:
         stopped = ", stopped early" if self.stopped_early else ""
