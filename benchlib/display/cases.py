@@ -44,7 +44,7 @@ def _places(label: Label) -> dict[str | None, tuple[Span, ...]]:
 
 @dataclass
 class _Spot:
-    """A label of a project, or a place with findings on no label, and each run's word on it."""
+    """A label of a project, or a place with findings on no label, and what each run said there."""
 
     label: Label | None
     places: dict[str | None, tuple[Span, ...]]
@@ -92,7 +92,12 @@ class Casebook:
 
     def _spots(self, case: Case, attempts: list[dict[str, Any]]) -> dict[str, _Spot]:
         spots = {label.id: _Spot(label, _places(label)) for label in case.labels}
-        known = {(x["run"], f.title, f.path, f.line): f for x in attempts for f, _ in x["findings"]}
+        # A verdict names its finding only by its title and place.
+        known = {
+            (attempt["run"], finding.title, finding.path, finding.line): finding
+            for attempt in attempts
+            for finding, _ in attempt["findings"]
+        }
         for run in self.runs:
             for row in self.rows.get((case.id, run.name, self.mode), ()):
                 path, line = (None if words.missing(x) else x for x in (row.path, row.line))

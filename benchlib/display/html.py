@@ -4,7 +4,8 @@ import os
 import re
 from collections.abc import Iterable
 from functools import cache
-from typing import Any
+from math import nan
+from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
 import pandas as pd
@@ -31,8 +32,15 @@ _BADGES = {
     "claimed_in_review",
     "proved_by_request",
 }
-_FACETS = {"run": "run", "language": "language", "vuln_class": "class", "reason": "reason"}
-_FACETS |= {"case": "case"}
+# The columns by which the site's list of cases can be narrowed, and its name for each.
+_FACETS = {
+    "run": "run",
+    "language": "language",
+    "vuln_class": "class",
+    "reason": "reason",
+    "case": "case",
+}
+_RUN_FLAGS = ["sample", "stopped_early"]  # shown beside a run's name, and not as columns
 
 
 class Html:
@@ -74,107 +82,175 @@ def bullets(items: Iterable[object]) -> Markup:
     return Markup('<ul class="answer">{}</ul>').format(listed)
 
 
-def _shade(value: float) -> str:
-    share = min(max(value, 0), 1)
-    colour = "".join(f"{round(a + (b - a) * share):02x}" for a, b in zip(_PALE, _DARK, strict=True))
-    return f' style="background:#{colour};color:{"#fff" if share > 0.62 else "#000"}"'
+class _Column(NamedTuple):
+    name: Any
+    group: Any = None  # only in a pivot, where it may be a run or a language
 
 
-def _linked(content: Markup, choice: dict[str, Any]) -> Markup:
-    """To the site's list of cases, narrowed."""
-    known = {name: value for name, value in choice.items() if not words.missing(value)}
-    return Markup('<a href="cases.html#{}">{}</a>').format(
-        urlencode(known, doseq=True, quote_via=quote), content
-    )
+_Row = dict[_Column, Any]
 
 
-def _ends(name: object) -> tuple[str, str]:
+def _interval_names(name: object) -> tuple[str, str]:
     return ("low", "high") if name == "difference" else (f"{name}_low", f"{name}_high")
 
 
-def _content(row: dict[Any, Any], name: str, group: object, heat: bool) -> Markup:
+def _flatten(table: pd.DataFrame) -> tuple[pd.DataFrame, list[_Column]]:
+    """The table with its index as columns, unless that only numbers the rows."""
+    columns = []
+    for label in table.columns:
+        if isinstance(label, tuple):
+            columns.append(_Column(label[0], label[-1]))
+        elif table.columns.names[-1]:
+            columns.append(_Column("", label))
+        else:
+            columns.append(_Column(label))
+    if any(table.index.names) or not pd.api.types.is_integer_dtype(table.index):
+        columns = [_Column(name or " ") for name in table.index.names] + columns
+        table = pd.concat([table.index.to_frame(index=False), table.reset_index(drop=True)], axis=1)
+    return table, columns
+
+
+def _content(row: _Row, column: _Column, heat: bool) -> Markup:
     """One value, with its interval if the row has one."""
-    value = row[name, group]
+    name, value = column.name, row[column]
     if words.missing(value):
         return Markup(words.DASH)
     if name in _BADGES:
         return badge(value)
-    if name == "" and group in LOSSES:
+    if name == "" and column.group in LOSSES:
         return escape(words.count(value))
     if heat and isinstance(value, float):
         return Markup("{:.2f}").format(value)
-    low, high = (row.get((end, group), float("nan")) for end in _ends(name))
-    ends = words.interval(low, high, signed=name == "difference")
-    text = escape(words.value(name, value))
     if name in ("baseline_finding", "candidate_finding"):  # the case's page has them whole
-        text = escape(words.one_line(value, 140))
-    return Markup("{} <small>{}</small>").format(text, ends) if ends else text
+        return escape(words.one_line(value, 140))
+    low, high = (row.get(_Column(end, column.group), nan) for end in _interval_names(name))
+    if interval := words.interval(low, high, signed=name == "difference"):
+        return Markup("{} <small>{}</small>").format(words.value(name, value), interval)
+    return escape(words.value(name, value))
 
 
-def _marks(table: pd.DataFrame) -> dict[str, str]:
+def _number_attributes(value: float, heat: bool) -> str:
+    """The site's script sorts by `data-v`."""
+    if words.missing(value):
+        return ' data-v=""'
+    attributes = f' data-v="{round(value, 4)}"'
+    if heat:
+        share = min(max(value, 0), 1)
+        channels = (round(a + (b - a) * share) for a, b in zip(_PALE, _DARK, strict=True))
+        ink = "#fff" if share > 0.62 else "#000"
+        attributes += f' style="background:#{bytes(channels).hex()};color:{ink}"'
+    return attributes
+
+
+class _Links(NamedTuple):
+    """How a table's cells link to the site's list of cases."""
+
+    common: dict[str, Any]  # what narrows the list for every cell
+    runs: list[str]  # those that a case opens with
+
+    def around(self, content: Markup, row: _Row, column: _Column, pivoted_by: Any) -> Markup:
+        if column.group is not None and pivoted_by in _FACETS:
+            choice = _facets(row) | {_FACETS[pivoted_by]: column.group}
+        elif column == _Column("case"):
+            place = row.get(_Column("label"), row.get(_Column("place"), ""))
+            choice = {"run": self.runs, "open": place} | _facets(row)
+        elif column == _Column("run"):
+            choice = _facets(row)
+        else:
+            return content
+        known = {k: v for k, v in (self.common | choice).items() if not words.missing(v)}
+        query = urlencode(known, doseq=True, quote_via=quote)
+        return Markup('<a href="cases.html#{}">{}</a>').format(query, content)
+
+
+def _facets(row: _Row) -> dict[str, Any]:
+    return {facet: row[_Column(name)] for name, facet in _FACETS.items() if _Column(name) in row}
+
+
+def _links(table: pd.DataFrame, verdicts: pd.DataFrame | None) -> _Links | None:
+    if not os.environ.get("BENCHLIB_SITE"):
+        return None
+    if verdicts is None or verdicts.empty:
+        return _Links({}, []) if {"case", "place"} <= {*table.columns} else None
+    languages, runs = verdicts["language"].dropna().unique(), verdicts["run"].unique()
+    language = languages[0] if len(languages) == 1 else None
+    common = {"mode": verdicts["mode"].iloc[0], "language": language}
+    return _Links(common, list(runs) if len(runs) <= 2 else [])
+
+
+def _run_marks(table: pd.DataFrame) -> dict[str, str]:
     """The runs that are samples or stopped early, if the table tells."""
-    columns = ["run", "sample", "stopped_early"]
     if "run" not in [*table.columns] or not table.columns.is_unique:
         return {}
-    rows = (
-        table.reindex(columns=columns, fill_value=False).drop_duplicates().itertuples(index=False)
-    )
+    flagged = table.reindex(columns=["run", *_RUN_FLAGS], fill_value=False).drop_duplicates()
+    rows = flagged.itertuples(index=False)
     return {run: mark for run, *flags in rows if (mark := words.run_mark(*flags))}
 
 
-def _table(
-    table: pd.DataFrame,
-    links: dict[str, Any] | None,
-    runs: list[str],
-    heat: bool,
-    marks: dict[str, str],
-) -> Markup:
-    """Each column is known by (name, group). Only the columns of a pivot have a group."""
-    across = table.columns.names[-1]
-    keys = [x if isinstance(x, tuple) else ("", x) if across else (x, None) for x in table.columns]
-    keys = [(key[0], key[-1]) for key in keys]
-    if any(table.index.names) or not pd.api.types.is_integer_dtype(table.index):
-        keys = [(name or " ", None) for name in table.index.names] + keys
-        table = pd.concat([table.index.to_frame(index=False), table.reset_index(drop=True)], axis=1)
-    folded = {(end, group) for name, group in keys for end in _ends(name)}
-    numbers = {key: dtype.kind in "iuf" for key, dtype in zip(keys, table.dtypes, strict=True)}
-    shown = [key for key in keys if key not in folded]
-    several = len({name for name, group in shown if group is not None}) > 1
-    # On a narrow screen, this column stays in sight.
-    named = dict.fromkeys([x for x in shown if not numbers[x]][:1], ' class="name"')
-    head, body = "", []
-    for name, group in shown:
-        title = words.title(name) if group is None else group
-        title = f"{words.title(name)}: {group}" if several and group is not None else title
-        kind = " data-v" if numbers[name, group] else named.get((name, group), "")
-        head += f"<th{kind}><span>{escape(title)}</span></th>"
+def _head(columns: list[_Column], numeric: set[_Column], sticky: _Column | None) -> str:
+    measures = {column.name for column in columns if column.group is not None}
+    cells = []
+    for column in columns:
+        if column.group is None:
+            title = words.title(column.name)
+        elif len(measures) > 1:
+            title = f"{words.title(column.name)}: {column.group}"
+        else:
+            title = column.group
+        attributes = ' class="name"' if column == sticky else ""
+        if column in numeric:
+            attributes = " data-v"
+        cells.append(f"<th{attributes}><span>{escape(title)}</span></th>")
+    return f"<thead><tr>{''.join(cells)}</tr></thead>"
+
+
+def _table(table: pd.DataFrame, links: _Links | None, marks: dict[str, str], heat: bool) -> Markup:
+    pivoted_by = table.columns.names[-1]
+    table, columns = _flatten(table)
+    # Of two columns with one name, the last is shown.
+    dtypes = dict(zip(columns, table.dtypes, strict=True))
+    numeric = {column for column, dtype in dtypes.items() if dtype.kind in "iuf"}
+    interval_ends = {_Column(end, x.group) for x in columns for end in _interval_names(x.name)}
+    shown = [column for column in columns if column not in interval_ends]
+    # On a narrow screen, the first column of text stays in sight.
+    sticky = next((column for column in shown if column not in numeric), None)
+
+    def cell(row: _Row, column: _Column) -> str:
+        value, content = row[column], _content(row, column, heat)
+        if links and not words.missing(value):
+            content = links.around(content, row, column, pivoted_by)
+        if column.name in ("run", "baseline", "candidate") and str(value) in marks:
+            content += Markup(" <small>{}</small>").format(marks[str(value)])
+        if column in numeric:
+            attributes = _number_attributes(value, heat)
+        elif column == sticky:
+            attributes = ' class="name"'
+        else:
+            attributes = ' class="long"' if len(words.value(column.name, value)) > 40 else ""
+        return f"<td{attributes}>{content}</td>"
+
+    body = []
     for values in table.head(MAX_ROWS).itertuples(index=False, name=None):
-        row, cells = dict(zip(keys, values, strict=True)), ""
-        choice = {facet: row[x, None] for x, facet in _FACETS.items() if (x, None) in row}
-        for name, group in shown:
-            value, content = row[name, group], _content(row, name, group, heat)
-            if links is not None and not words.missing(value):
-                if group is not None and across in _FACETS:
-                    content = _linked(content, links | choice | {_FACETS[across]: group})
-                elif group is None and name == "case":  # the list passes this on to the case
-                    at = row.get(("label", None), row.get(("place", None), ""))
-                    content = _linked(content, links | {"run": runs, "open": at} | choice)
-                elif group is None and name == "run":
-                    content = _linked(content, links | choice)
-            if name in ("run", "baseline", "candidate") and str(value) in marks:
-                content += Markup(" <small>{}</small>").format(marks[str(value)])
-            attributes = ' class="long"' if len(words.value(name, value)) > 40 else ""
-            attributes = named.get((name, group), attributes)
-            if numbers[name, group]:  # the site's script sorts by this
-                attributes = f' data-v="{"" if words.missing(value) else round(value, 4)}"'
-                attributes += _shade(value) if heat and not words.missing(value) else ""
-            cells += f"<td{attributes}>{content}</td>"
-        body.append(f"<tr>{cells}</tr>\n")
+        row = dict(zip(columns, values, strict=True))
+        body.append(f"<tr>{''.join(cell(row, column) for column in shown)}</tr>\n")
     cut = f"<p>The first {MAX_ROWS} of {len(table):,} rows.</p>" if len(table) > MAX_ROWS else ""
     return Markup(
-        f'<div class="scroll"><table class="{"heat" if heat else "plain"}"><thead><tr>{head}</tr>'
-        f"</thead><tbody>\n{''.join(body)}</tbody></table></div>{cut}"
+        f'<div class="scroll"><table class="{"heat" if heat else "plain"}">'
+        f"{_head(shown, numeric, sticky)}<tbody>\n{''.join(body)}</tbody></table></div>{cut}"
     )
+
+
+def _choose_columns(table: pd.DataFrame, wanted: list[str] | None) -> pd.DataFrame:
+    if wanted:
+        ends = [end for name in wanted for end in _interval_names(name) if end in table]
+        table = table[[*dict.fromkeys([*wanted, *ends])]]
+    elif "run" in [*table.columns]:
+        table = table.drop(columns=[name for name in table.columns if name in _RUN_FLAGS])
+    if {"case", "label"} <= {*table.columns} and table["label"].tolist() == table["case"].tolist():
+        table = table.drop(columns="label")
+    if os.environ.get(words.NO_SOURCE) and not table.columns.name:
+        table = table.loc[:, [not _QUOTING.fullmatch(str(name)) for name in table]]
+    return table
 
 
 def show(
@@ -202,11 +278,11 @@ def show(
     'RunF1 <b>0.667'
     """
     if fold and isinstance(content, str | Html):
+        if os.environ.get(words.NO_SOURCE):  # folded text is a tool's answer, or a case
+            return Html(text=fold)
         if isinstance(content, str):
-            content = Html(Markup("<pre>{}</pre>").format(content))
-        return Html(
-            None if os.environ.get(words.NO_SOURCE) else _FOLD.format(fold, content), text=fold
-        )
+            content = Markup("<pre>{}</pre>").format(content)
+        return Html(_FOLD.format(fold, content), text=fold)
     if isinstance(content, Html):
         return content
     if isinstance(content, str | list):
@@ -214,27 +290,9 @@ def show(
     table = content.to_frame() if isinstance(content, pd.Series) else content
     if table.empty:
         return Html(empty)
-    marks = _marks(table if of is None else of)
-    if not columns and "run" in [*table.columns]:  # they are shown beside the run's name
-        table = table.drop(columns=[x for x in table.columns if x in ("sample", "stopped_early")])
-    if columns:
-        ends = [end for name in columns for end in _ends(name) if end in table]
-        table = table[[*dict.fromkeys([*columns, *ends])]]
-    links = None
-    if of is not None and len(of) and os.environ.get("BENCHLIB_SITE"):
-        languages = of["language"].dropna().unique()
-        links = {
-            "mode": of["mode"].iloc[0],
-            "language": languages[0] if len(languages) == 1 else None,
-        }
-    elif os.environ.get("BENCHLIB_SITE") and {"case", "place"} <= {*table.columns}:
-        links = {}
-    if {"case", "label"} <= {*table.columns} and table["label"].tolist() == table["case"].tolist():
-        table = table.drop(columns="label")
-    if os.environ.get(words.NO_SOURCE) and not table.columns.name:
-        table = table.loc[:, [not _QUOTING.fullmatch(str(name)) for name in table]]
-    runs = [] if of is None or of["run"].nunique() > 2 else list(of["run"].unique())
-    markup = _table(table, links, runs, heat, marks)
+    marks = _run_marks(table if of is None else of)
+    table = _choose_columns(table, columns)
+    markup = _table(table, _links(table, of), marks, heat)
     if fold:
         markup = _FOLD.format(fold, markup)
     return Html(markup, text=table.to_string(max_rows=10, max_cols=8, max_colwidth=30))

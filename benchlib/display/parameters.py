@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Sequence
+from contextlib import suppress
 
 from benchlib.errors import InputError, unknown
 
@@ -31,18 +32,17 @@ def check_parameters(cells: Sequence[str] | None = None) -> None:
 
         shell = get_ipython()
         cells = shell.user_ns["In"] if shell else []
-    # After an edit, the injected cell is there twice, and only the last one counts.
-    injected = [n for n, cell in enumerate(cells) if cell.startswith(_INJECTED)]
-    own = [cell for cell in cells[: max(injected, default=0)] if not cell.startswith(_INJECTED)]
-    declared = [name for cell in own if _is_python(cell) for name in assigned_names(cell)]
-    for name in assigned_names(cells[injected[-1]]) if declared else ():
+    injected = [number for number, cell in enumerate(cells) if cell.startswith(_INJECTED)]
+    if not injected:
+        return
+    last = injected[-1]  # after an edit, the injected cell has been run twice
+    declared = []
+    for cell in cells[:last]:
+        if not cell.startswith(_INJECTED):
+            with suppress(InputError):  # a cell with IPython's magics is not Python
+                declared += assigned_names(cell)
+    if not declared:
+        return
+    for name in assigned_names(cells[last]):
         if name not in declared:
             raise unknown("parameter", name, declared)
-
-
-def _is_python(cell: str) -> bool:
-    try:
-        assigned_names(cell)
-    except InputError:
-        return False
-    return True

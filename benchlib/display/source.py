@@ -49,18 +49,24 @@ def _tokens_by_line(name: str, content: bytes) -> list[list[tuple[Any, str]]]:
     return rows[: len(lines)]
 
 
+def _windows(spans: list[Span], around: int) -> list[Span]:
+    """The sorted spans, each widened by `around` lines. Those that then touch become one."""
+    windows: list[Span] = []
+    for first, last in spans:
+        start, end = max(first - around, 1), last + around
+        if windows and start <= windows[-1][1] + 1:
+            start, earlier_end = windows.pop()
+            end = max(end, earlier_end)
+        windows.append((start, end))
+    return windows
+
+
 def excerpt(name: str, content: bytes, marked: Iterable[Span], around: int = AROUND) -> Markup:
     """The marked lines and those around them. With no mark, the start of the file."""
     lines = _tokens_by_line(name, content)
     spans = sorted(marked)
-    windows = [[1, len(lines)]] if not spans else []
-    for first, last in spans:
-        if windows and first - around <= windows[-1][1] + 1:
-            windows[-1][1] = max(windows[-1][1], last + around)
-        else:
-            windows.append([max(first - around, 1), last + around])
     formatter, parts = _formatter(), []  # making one costs more than highlighting a case
-    for start, end in windows:
+    for start, end in _windows(spans, around) or [(1, len(lines))]:
         shown = lines[start - 1 : end][:MAX_LINES]
         numbers = range(start, start + len(shown))
         formatter.linenostart = start

@@ -45,7 +45,8 @@ def _groups(suite: Suite) -> list[list[Case]]:
     """Small pages, so that a suite of any size opens quickly. A project has its own."""
     pages: list[list[Case]] = []
     for case in suite.cases:
-        if case.project or not pages or pages[-1][0].project or len(pages[-1]) == CASES_PER_PAGE:
+        has_room = pages and not pages[-1][0].project and len(pages[-1]) < CASES_PER_PAGE
+        if case.project or not has_room:
             pages.append([])
         pages[-1].append(case)
     return pages
@@ -84,20 +85,27 @@ def _list_data(book: cases.Casebook, addresses: dict[str, str]) -> dict[str, Any
 
 def case_parts(parameters: dict[str, Any]) -> Iterator[Part]:
     suite, runs, rules = _load(parameters)
-    book, addresses = cases.Casebook(suite, runs, **rules), dict[str, str]()
+    book = cases.Casebook(suite, runs, **rules)
+    addresses: dict[str, str] = {}
     verdicts = book.verdicts[book.mode]
     about = {"signature": verdicts["signature"].iloc[0], "title": CASES.title}
+    page, listing = map(templates().get_template, ("cases-page.html", "cases.html"))
     for number, group in enumerate(_groups(suite), 1):
-        addresses |= {case.id: f"{number}.html#c{place}" for place, case in enumerate(group)}
-        shown = [book.render(case, f"c{place}") for place, case in enumerate(group)]
-        page = templates().get_template("cases-page.html")
-        yield Part(
-            f"cases/{number}.html", page.render(about, cases=shown, styles=source_styles()), "Cases"
-        )
-    about |= {"suite": suite, "modes": cases.MODES, "with_source": book.with_source}
-    about["marks"] = book.marks
-    listing = templates().get_template("cases.html")
-    yield Part("cases.html", listing.render(about, data=_list_data(book, addresses)), CASES.title)
+        shown = []
+        for place, case in enumerate(group):
+            addresses[case.id] = f"{number}.html#c{place}"
+            shown.append(book.render(case, anchor=f"c{place}"))
+        body = page.render(about, cases=shown, styles=source_styles())
+        yield Part(f"cases/{number}.html", body, "Cases")
+    body = listing.render(
+        about,
+        suite=suite,
+        modes=cases.MODES,
+        with_source=book.with_source,
+        marks=book.marks,
+        data=_list_data(book, addresses),
+    )
+    yield Part("cases.html", body, CASES.title)
     for mode, table in book.verdicts.items():
         table = table if book.with_source else table.assign(finding=None)
         yield Part(f"verdicts-{mode}.csv", results.to_csv(table))

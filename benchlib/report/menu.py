@@ -41,6 +41,7 @@ _LABELS = {stem: label for labels in _QUESTIONS.values() for stem, label in labe
 
 
 def suffix_for(language: str | None) -> str:
+    """The end of a page's name, safe in any file system: `-go`, or `-c_2b_2b` for c++."""
     letters = (c if c.isascii() and c.isalnum() else f"_{ord(c):x}" for c in language or "")
     return f"-{''.join(letters)}" if language else ""
 
@@ -71,7 +72,7 @@ class Page(NamedTuple):
         return self.stem + suffix_for(language if self.per_language else None) + extension
 
     def link(self, language: str | None) -> str:
-        """A page with no copy for the language is told it, to pass it on."""
+        """A page with no copy for the language gets it after the `#`, so that its menu keeps it."""
         passed = f"#{urlencode({'language': language})}" if language else ""
         return quote(self.file(language)) + ("" if self.per_language else passed)
 

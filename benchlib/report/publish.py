@@ -54,6 +54,7 @@ class SiteFolder:
         )
 
     def _is_ours(self, name: str) -> bool:
+        """Whether benchlib wrote this file, and nobody has changed it since."""
         path = self.path / relative_path(name, self.path / MANIFEST)
         if not path.is_file() or path.resolve() != self.path.resolve() / name:  # behind a link
             return False
@@ -91,16 +92,17 @@ class SiteFolder:
     def publish(self, pages: dict[str, str], fingerprint: str | None) -> None:
         self.check(pages)
         files = {name: pages[name].encode(errors="replace") for name in sorted(pages)}
-        new = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-        old = {n: digest(self.path / n) for n in {*self.last.files, *new} if self._is_ours(n)}
+        new = {name: [hashlib.sha256(content).hexdigest()] for name, content in files.items()}
+        ours = filter(self._is_ours, {*self.last.files, *new})
+        old = {name: [digest(self.path / name)] for name in ours}
         # Claim both the old and the new content first, so that an interrupted build can go on.
-        both = {name: [each[name] for each in (old, new) if name in each] for name in old | new}
-        self._save(Manifest(None, {**both}, version=2))
+        self._save(None, {name: old.get(name, []) + new.get(name, []) for name in old | new})
         for name, content in files.items():
             write(self.path / name, content)
         for name in old.keys() - new.keys():
             (self.path / name).unlink()
-        self._save(Manifest(fingerprint, {name: [new[name]] for name in new}, version=2))
+        self._save(fingerprint, new)
 
-    def _save(self, manifest: Manifest) -> None:
+    def _save(self, fingerprint: str | None, digests: dict[str, list[str]]) -> None:
+        manifest = Manifest(fingerprint, {**digests}, version=2)
         write(self.path / MANIFEST, msgspec.json.encode(manifest))
