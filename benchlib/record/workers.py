@@ -100,6 +100,8 @@ def _answer(work: Callable[[], object], environment: dict[str, str], pipe: Conne
         pipe.send(work())
     except (InputError, OSError, MemoryError) as error:
         pipe.send(error)
+    except KeyboardInterrupt:
+        pass  # Ctrl-C reaches the command too, which reports it
     os._exit(0)  # without waiting for threads that the work left running
 
 

@@ -144,6 +144,14 @@ def test_a_notebook_imports_and_runs_programs_and_may_exit_early(small_workspace
     assert [word for word in words if word in page] == ["imported", "echoed"]
 
 
+def test_ctrl_c_prints_no_traceback_and_publishes_nothing(small_workspace, write_book):
+    write_book("mine", "import os, signal, time\nos.killpg(0, signal.SIGINT)\ntime.sleep(60)")
+    command = [sys.executable, "-P", "-m", "benchlib", "report", "--jobs", "1"]
+    done = subprocess.run(command, capture_output=True, text=True, process_group=0)
+    assert (done.returncode, "Traceback" in done.stderr) == (130, False)
+    assert not (small_workspace / "reports").exists()
+
+
 def test_a_module_in_the_working_folder_does_not_replace_a_library(small_workspace):
     (small_workspace / "pandas.py").write_text("raise SystemExit('the wrong pandas')")
     command = [sys.executable, "-P", "-m", "benchlib", "report"]
