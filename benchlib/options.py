@@ -73,7 +73,7 @@ class Gate(NamedTuple):
     fail_on: Annotated[
         list[str] | None,
         Flag(
-            "Also exit 1 on `inconclusive`, `slice` (one regressed) or, with --findings, "
+            "Also exit 1 on `inconclusive`, `slice` (on weaker evidence) or, with no labels, "
             "`untestable` (too few repeats)."
         ),
     ] = None

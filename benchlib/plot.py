@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from benchlib.stats import words
-from benchlib.stats.watching import Watch
+from benchlib.stats.watch import Watch
 from benchlib.tables import LOSSES
 
 __all__ = ["bars", "costs", "losses", "nights", "scores", "series", "slices", "timeline"]
@@ -36,6 +36,7 @@ _MARKS = {
     "steady": (_GREEN, "o"),
     "alarm": (_RED, "v"),
     "too early": (_GREY, "o"),
+    "not measured": (_ORANGE, "X"),
 }
 
 

@@ -8,13 +8,12 @@ from benchlib.errors import InputError, NoRuns
 from benchlib.readers.runs import RunsLike, as_runs
 from benchlib.scoring.table import RUN_COLUMNS
 from benchlib.series import in_order, oldest_first
-from benchlib.stats.drift import compare
-from benchlib.stats.pairing import as_rows, by_run, need_labels
-from benchlib.stats.ranking import ranked
-from benchlib.stats.settings import DEFAULT_MARGIN
+from benchlib.stats.compare import Comparison, compare
+from benchlib.stats.nights import runs_in, superseded
+from benchlib.stats.ranks import ranked
+from benchlib.stats.rows import as_rows, by_run
 from benchlib.stats.summary import in_scope, uncleared
-from benchlib.stats.watch_runs import runs_in, superseded
-from benchlib.stats.watching import watch
+from benchlib.stats.watch import watch
 
 LOSSES = (
     *("missed", "wrong class", "wrong line", "false alarm", "unlabelled", "duplicate", "trap"),
@@ -144,9 +143,7 @@ def _watched(verdicts: pd.DataFrame, series: str, metric: str, margin: float) ->
     return [series, f"{len(state.baseline)} pooled", state.latest, state.verdict, *numbers]
 
 
-def changes(
-    verdicts: pd.DataFrame, metric: str = "f1", margin: float = DEFAULT_MARGIN
-) -> pd.DataFrame:
+def changes(verdicts: pd.DataFrame, metric: str = "f1", margin: float = 0.02) -> pd.DataFrame:
     """Did anything get worse? A row for each series, and for each other tool with two runs.
 
     A series has `watch`'s verdict. Otherwise the last run is compared with the one before, and
@@ -159,7 +156,6 @@ def changes(
     >>> bl.changes(bl.score("corpus", "fixtures/runs")).set_index("tool").verdict["claude"]
     'regressed'
     """
-    need_labels(verdicts)
     runs = runs_in(verdicts)
     rows = [_watched(verdicts, x, metric, margin) for x in sorted(set(runs["series"].dropna()))]
     older = superseded(runs[["series", "date"]].itertuples())
@@ -171,7 +167,9 @@ def changes(
         except InputError:
             rows.append([tool, old, new, "not comparable", *[float("nan")] * 4])
             continue
-        numbers = change.difference, *change.interval, change.completion.difference
+        numbers = [float("nan")] * 4
+        if isinstance(change, Comparison):
+            numbers = [change.difference, *change.interval, change.completion.difference]
         rows.append([tool, old, new, change.headline, *numbers])
     columns = ["tool", "baseline", "candidate", "verdict", "difference", "low", "high"]
     return pd.DataFrame(rows, columns=[*columns, "completion_change"])

@@ -1,13 +1,11 @@
 """What the commands do without labels."""
 
 import warnings
-from pathlib import Path
 from typing import Any
 
 import benchlib as bl
 from benchlib.cli import printing
 from benchlib.errors import InputError, InputWarning
-from benchlib.options import Gate, Rules
 from benchlib.stats import words
 
 _NEED_LABELS = ("metric", "margin", "mode", "profile", "by", "floors")
@@ -27,32 +25,6 @@ def refuse_label_options(context: Any) -> None:
         raise InputError(f"--findings ignores labels, so it cannot use {flags}; leave one out")
 
 
-def compare(
-    cases: Any, pair: Any, gate: Gate, rules: Rules, markdown: Path | None, as_json: bool
-) -> int:
-    """`compare --findings`."""
-    from benchlib.display import findings
-    from benchlib.display.results import fields
-
-    settings: dict[str, Any] = _pooling(rules._asdict()) | {
-        "seed": gate.seed,
-        "fail_on": gate.fail_on or (),
-    }
-    if gate.min_coverage is not None:
-        settings["min_coverage"] = gate.min_coverage
-    change = bl.compare_findings(cases, pair, pair[0].name, pair[-1].name, **settings)
-    printing.append_summary(markdown, findings.to_markdown(change))
-    if as_json:
-        printing.json(fields(change, gate=change.gate, passed=change.passed))
-    else:
-        print(f"{change.headline}: ", end="")
-        printing.lines(findings.describe(change))
-        for title, table in findings.listings(change, 10):
-            print(f"\n{title}:")
-            printing.table(list(table), table.to_numpy())
-    return not change.passed
-
-
 def scores(suite: Any, runs: Any, by: str | None = None, **rules: Any) -> Any:
     """The table of scores. With no labels, it also has what can be said without them."""
     from benchlib.stats.summary import score_table
@@ -63,7 +35,8 @@ def scores(suite: Any, runs: Any, by: str | None = None, **rules: Any) -> Any:
     if by:
         warnings.warn("no effect with no labels: --by", InputWarning, stacklevel=2)
     summary = bl.summarize_findings(suite, runs, **_pooling(rules))
-    return table[table["group"].isna()].merge(summary.drop(columns=["coverage", "completion"]))
+    summary = summary.drop(columns=["coverage", "completion", "cost"])
+    return table[table["group"].isna()].merge(summary, on="run")
 
 
 def _pooling(rules: dict[str, Any]) -> dict[str, Any]:
@@ -76,8 +49,7 @@ def print_scores(table: Any, suite: Any, runs: Any, **rules: Any) -> None:
         printing.scores(table)
         return
     notes = [*map(words.run_mark, table["sample"], table["stopped_early"])]
-    coverage = [*map(printing.attempted, table.itertuples())]
-    summary = table[_SHOWN].assign(coverage=coverage, note=notes)
+    summary = table[_SHOWN].assign(note=notes)
     unneeded = [x for x in ("only", "steadiness", "cost") if summary[x].isna().all()]
     unneeded += [x for x in ("unread", "unmapped", "missing", "note") if not summary[x].any()]
     shown = summary.drop(columns=unneeded).to_dict("records")
@@ -97,5 +69,5 @@ def print_scores(table: Any, suite: Any, runs: Any, **rules: Any) -> None:
         print()
     print(
         "This suite has no labels, so no finding is known to be right or wrong. "
-        "`compare --findings` tells whether two runs differ, and `triage` makes labels."
+        "`compare` tells whether two runs differ, and `triage` makes labels."
     )

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from benchlib.display.comparison import describe, flipped
 from benchlib.stats import words
 
 
@@ -25,11 +24,7 @@ def json(value: object) -> None:
 
 
 def table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Plain columns that are never cut or wrapped, so they survive a pipe and a CI log."""
-    cells = [[words.one_line(cell, 300) for cell in row] for row in (head, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print(*words.columns(head, rows), sep="\n")
 
 
 def _remarks(row: Any) -> str:
@@ -46,14 +41,6 @@ def _remarks(row: Any) -> str:
         f"{row.unmapped} unmapped": row.unmapped,
     }
     return ", ".join(text for text, applies in remarks.items() if applies)
-
-
-def attempted(row: Any) -> float:
-    """A summary's `coverage`, less the cases that were planned and never attempted."""
-    if not (row.missing and row.cases):
-        return float(row.coverage)
-    held = round(row.missing / (1 - row.own_coverage)) - row.missing
-    return float(row.coverage * held / row.cases)
 
 
 def languages_left_out(summary: Any) -> None:
@@ -96,7 +83,7 @@ def scores(summary: Any) -> None:
             *map(words.rate, (row.precision, row.recall, row.f1)),
             words.interval(row.f1_low, row.f1_high),
             *map(words.rate, (row.f2, row.youden)),
-            *map(words.percent, (attempted(row), row.completion)),
+            *map(words.percent, (row.coverage, row.completion)),
             _remarks(row),
         )
         for row in summary.itertuples()
@@ -107,17 +94,25 @@ def scores(summary: Any) -> None:
     print(words.one_line(summary["signature"].iloc[0]))
 
 
-def comparison(change: Any) -> None:
-    lines(describe(change))
-    caption, rows = flipped(change, 10)
-    if rows:
-        print(f"\n{caption}")
-        table(("case", "baseline", "candidate"), rows)
+def gate(
+    result: Any, markdown: Path | None, as_json: bool, floors: Any = None, groups: Any = None
+) -> int:
+    """Tell the result of a gate, with the outcome of its `floors`. Gives the exit code."""
+    from benchlib.display.results import fields
 
-
-def breaches(found: Iterable[str]) -> None:
-    for line in found:
-        note(f"floor: {line}")
+    short = floors and floors.reasons
+    result = result.with_reasons(short or ())
+    append_summary(markdown, result.to_markdown())
+    if as_json:
+        json(fields(result, floors=floors and [reason.text for reason in short], by=groups))
+    else:
+        print(result.outcome.to_text())
+        if groups is not None:
+            print()
+            scores(groups)
+    for reason in short or ():  # so that a log that shows only errors has them
+        note(f"floor: {reason.text}")
+    return not result.passed
 
 
 def append_summary(path: Path | None, markdown: str) -> None:

@@ -12,7 +12,6 @@ from typer import Argument, Option
 import benchlib as bl
 from benchlib.cli import findings, printing
 from benchlib.cli import options as o
-from benchlib.display import comparison
 from benchlib.errors import InputError, InputWarning
 from benchlib.options import (
     Budget,
@@ -40,7 +39,9 @@ _MOST_WITHHELD = 20  # lines for one case and reason
 def _tell(result: Any, suite: Any, as_json: bool, fresh: bool = False) -> int:
     """Say how the recording stands and score it. Exit 1 if no attempt ended well."""
     from benchlib import series
-    from benchlib.display.results import comparison_fields
+    from benchlib.display.results import fields
+    from benchlib.record.against import say_if_too_small
+    from benchlib.stats.evidence import Attempts
 
     change = result.comparison
     statuses = ", ".join(f"{number} {status}" for status, number in sorted(result.statuses.items()))
@@ -56,7 +57,7 @@ def _tell(result: Any, suite: Any, as_json: bool, fresh: bool = False) -> int:
             again = "Failed attempts count against this run; --fresh again starts a new one."
         printing.note(again + first)
     old = None
-    if not result.calls:
+    if not result.calls and not change:
         age = series.age(result.date)
         when = f"{words.duration(age)} ago ({result.date})" if age is not None else "earlier"
         old = f"No call was made: this is the score of a recording that was begun {when}."
@@ -67,11 +68,12 @@ def _tell(result: Any, suite: Any, as_json: bool, fresh: bool = False) -> int:
         shown = {name: getattr(result, name) for name in names}
         shown["stopped_early"] = result.stopped_early
         if change:
-            shown |= {"verdict": change.verdict, "gate": change.gate, "passed": change.passed}
-            shown["comparison"] = comparison_fields(change)
+            shown |= {"verdict": change.verdict, "gate": change.gate, "answer": change.answer}
+            shown |= {"passed": change.passed, "reasons": change.reasons}
+            shown["comparison"] = fields(change)
         printing.json({"path": str(result.path)} | shown)
     elif change:
-        printing.comparison(change)
+        print(change.outcome.to_text())
     else:
         runs = bl.load_runs(result.path)
         findings.print_scores(findings.scores(suite, runs), suite, runs)
@@ -79,6 +81,9 @@ def _tell(result: Any, suite: Any, as_json: bool, fresh: bool = False) -> int:
         printing.note(old) if as_json else print(words.one_line(old))
     if change:
         return not change.passed
+    if set(result.statuses) == {"ok"} and not fresh:
+        verdicts = bl.score(suite, result.path)
+        say_if_too_small(Attempts(verdicts), verdicts["run"].iloc[0])
     return "ok" not in result.statuses or result.stopped_early
 
 
@@ -159,7 +164,7 @@ def record(
     with redirect_stdout(sys.stderr), progress_bar("calls") as advance:
         result = record_run(tool, cases, setup, recording, budget, gate, scoring, dry_run, advance)
     if result.comparison:
-        printing.append_summary(markdown, comparison.to_markdown(result.comparison))
+        printing.append_summary(markdown, result.comparison.to_markdown())
     if not dry_run:
         # Loaded again, as recording may have carried decisions over to a new case.
         return _tell(result, decisions.applied(cases), as_json, recording.fresh)

@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
+from msgspec.structs import replace
 from typer import Argument, Context, Option
 
 import benchlib as bl
 from benchlib.cli import findings, printing
 from benchlib.cli import options as o
-from benchlib.display import comparison
+from benchlib.errors import InputError
 from benchlib.options import Gate, MinCoverage, Rules, Selection, with_options
-from benchlib.stats import words
 
 
 def load_settings(
@@ -25,10 +25,10 @@ def load_settings(
 ) -> tuple[Any, Any, dict[str, Any]]:
     """The suite, the floors and the scoring rules that a command's arguments ask for."""
     from benchlib.stats.floors import load_floors
-    from benchlib.stats.settings import check_coverage
+    from benchlib.stats.gate import checked
 
     limits = load_floors(floors) if floors else None
-    check_coverage(min_coverage or 0)
+    checked(Gate(min_coverage=min_coverage))
     if limits and not rules.mode:
         rules = rules._replace(mode=limits.mode)
     return bl.load_suite(suite, **selection._asdict()), limits, rules._asdict()
@@ -53,6 +53,7 @@ def score(
     floors: o.Floors = None,
     min_coverage: MinCoverage = None,
     reviewed: o.Reviewed = False,
+    markdown: o.Markdown = None,
     latest: Annotated[Path | None, Option(help="Write here, not to reports/latest.json.")] = None,
     as_json: o.Json = False,
     *,
@@ -62,21 +63,26 @@ def score(
     """Score runs against ground truth."""
     from benchlib.display.results import records, save_latest
     from benchlib.readers import mark_reviewed
-    from benchlib.stats.floors import Floors, breaches
+    from benchlib.stats.floors import Floors, against_floors
 
     cases, limits, rules = load_settings(suite, selection, floors, min_coverage, matching)
     loaded = mark_reviewed(bl.load_runs(runs), reviewed)
     table = findings.scores(cases, loaded, by, **rules)
+    outcome = None
+    if limits or min_coverage is not None:
+        outcome = against_floors(table, limits or Floors(), min_coverage=min_coverage)
+        printing.append_summary(markdown, outcome.to_markdown())
+        # On stderr, as stdout holds the table of scores alone.
+        for line in replace(outcome, tables=(), signature="").to_text().splitlines():
+            printing.note(line)
+    elif markdown:
+        raise InputError("--markdown is for the outcome of a gate; give --floors")
     if as_json:
         printing.json(records(table))
     else:
         findings.print_scores(table, cases, loaded, **rules)
-    short = None
-    if limits or min_coverage is not None:
-        short = breaches(table, limits or Floors(), min_coverage=min_coverage)
-    save_latest(table, short, latest)
-    printing.breaches(short or ())
-    return bool(short)
+    save_latest(table, [reason.text for reason in outcome.reasons] if outcome else None, latest)
+    return bool(outcome and not outcome.passed)
 
 
 @with_options()
@@ -101,43 +107,29 @@ def compare(
     matching: Rules,
     selection: Selection,
 ) -> int:
-    """Say whether the candidate really got worse; exit 1 if so, or if evidence is missing."""
+    """Say whether the candidate got worse; exit 0 only on evidence that it did not."""
     from benchlib.readers import load_pair, mark_reviewed
+    from benchlib.stats.floors import Floors, against_floors, least_coverage
+    from benchlib.stats.summary import score_table
 
     if of_findings:
         findings.refuse_label_options(context)
-        cases = bl.load_suite(suite, **selection._asdict())
-        pair = mark_reviewed(load_pair(baseline, candidate, runs), reviewed)
-        return findings.compare(cases, pair, gate, matching, markdown, as_json)
     cases, limits, rules = load_settings(suite, selection, floors, gate.min_coverage, matching)
-    from benchlib import scoring
-    from benchlib.display.results import comparison_fields
-    from benchlib.stats import drift
-    from benchlib.stats.floors import Floors, breaches, least_coverage
-    from benchlib.stats.summary import score_table
-
     pair = mark_reviewed(load_pair(baseline, candidate, runs), reviewed)
-    verdicts = scoring.score(cases, pair, **rules)
     old, new = pair[0].name, pair[-1].name
-    least = least_coverage(limits or Floors(), new, gate.min_coverage)
-    settings: dict[str, Any] = gate._asdict() | {
-        "min_coverage": least,
-        "fail_on": gate.fail_on or (),
-    }
-    change = drift.compare(verdicts, old, new, **settings)
+    settings: dict[str, Any] = {"seed": gate.seed, "fail_on": gate.fail_on or ()}
+    settings["min_coverage"] = least_coverage(limits or Floors(), new, gate.min_coverage)
+    if of_findings or not cases.labelled:
+        settings |= {"root": matching.root, "min_confidence": matching.min_confidence}
+        change = bl.compare_findings(cases, pair, old, new, **settings)
+    else:
+        settings |= {"metric": gate.metric, "margin": gate.margin}
+        change = bl.compare(bl.score(cases, pair, **rules), old, new, **settings)
     table = score_table(cases, pair, by, **rules) if by or limits else None
-    short = []
+    held = None
     if limits:
         # One file may hold floors for a whole folder of runs, of which two are compared by name.
         by_name = not (Path(baseline).exists() or Path(candidate).exists())
         others = [run.name for run in bl.load_runs(runs)] if by_name and limits.runs else []
-        short = breaches(table, limits, new, gate.min_coverage, others)
-    printing.append_summary(markdown, comparison.to_markdown(change, short))
-    if as_json:
-        printing.json(comparison_fields(change, floors=short if limits else None, by=by and table))
-    else:
-        printing.comparison(change)
-        print()
-        printing.scores(table) if by else print(words.one_line(change.signature))
-    printing.breaches(short)
-    return not change.passed or bool(short)
+        held = against_floors(table, limits, new, gate.min_coverage, others)
+    return printing.gate(change, markdown, as_json, held, table if by else None)

@@ -10,7 +10,6 @@ from benchlib.cli import options as o
 from benchlib.cli import printing
 from benchlib.errors import InputError
 from benchlib.options import Gate, Rules, Selection, with_options
-from benchlib.stats import words
 
 
 def _accept(state: Any, runs: Any) -> None:
@@ -39,7 +38,7 @@ def watch(
     ] = False,
     series: Annotated[str | None, Option(help="Which series, if there are several.")] = None,
     findings: Annotated[
-        bool, Option("--findings", help="Watch the findings themselves; needs no labels.")
+        bool, Option("--findings", help="Ignore labels, and watch the issues themselves.")
     ] = False,
     false_alarms: Annotated[float, Option(help="The chance of any in a period.")] = 0.05,
     period: Annotated[int, Option(min=1, help="Runs in a period.")] = 30,
@@ -57,12 +56,9 @@ def watch(
     matching: Rules,
     selection: Selection,
 ) -> int:
-    """Say whether the latest run of a series is still as good; exit 1 on an alarm."""
+    """Say whether the latest run of a series is still as good; exit 0 only on evidence."""
     from benchlib.cli.scoring import load_settings
-    from benchlib.display import watching
-    from benchlib.display.markdown import literal
-    from benchlib.display.results import watch_fields
-    from benchlib.stats.floors import Floors, breaches, least_coverage
+    from benchlib.stats.floors import Floors, against_floors, least_coverage
     from benchlib.stats.summary import score_table
 
     if accept and pin:
@@ -86,15 +82,5 @@ def watch(
         loaded, state = look()
     table = score_table(cases, [loaded[state.latest]], by, **rules) if by or limits else None
     names = [run.name for run in loaded]
-    short = breaches(table, limits, state.latest, gate.min_coverage, names) if limits else []
-    below = "".join(f"\nBelow a floor: {literal(line)}\n" for line in short)
-    printing.append_summary(markdown, state.to_markdown() + below)
-    if as_json:
-        printing.json(watch_fields(state, floors=short if limits else None, by=by and table))
-    else:
-        printing.lines([*watching.describe(state), ""])
-        head, *rows = watching.recent_runs(state)
-        printing.table(head, rows)
-        printing.scores(table) if by else print(words.one_line(state.signature))
-    printing.breaches(short)
-    return not state.passed or bool(short)
+    held = limits and against_floors(table, limits, state.latest, gate.min_coverage, names)
+    return printing.gate(state, markdown, as_json, held, table if by else None)

@@ -5,13 +5,11 @@ from functools import singledispatch
 import pandas as pd
 from markupsafe import Markup
 
-from benchlib.display import comparison, watching
 from benchlib.display.html import Html, badge, bullets, point, show, signature
 from benchlib.model import Run, Shown, Suite
 from benchlib.readers.runs import Runs
 from benchlib.stats import words
-from benchlib.stats.drift import Comparison
-from benchlib.stats.watching import Watch
+from benchlib.stats.outcome import Judged, Outcome
 from benchlib.tables import run_table
 
 
@@ -51,20 +49,15 @@ def runs_html(runs: Runs) -> Html:
     return show(table.dropna(axis="columns", how="all"))
 
 
-def comparison_html(change: Comparison) -> Html:
-    first, *rest = comparison.describe(change)
-    headline, told = change.headline, first.partition(": ")[2]
-    # Only a tool's own later run can regress.
-    if "tool" in change.changed and headline in ("regressed", "improved"):
-        headline = "worse" if headline == "regressed" else "better"
-        told = f"{change.candidate} is {headline} than {change.baseline}, another tool. {told}"
-        rest = [x.replace("regressed", "worse").replace("improved", "better") for x in rest]
-    title = Markup("<p><strong>{}:</strong> {}</p>").format(badge(headline), told)
-    return Html(title, bullets(rest), signature(change.signature))
+@to_html.register
+def outcome_html(outcome: Outcome) -> Html:
+    title = Markup("<p><strong>{}:</strong> {}</p>").format(badge(outcome.answer), outcome.subject)
+    reasons = [Markup("<strong>{}</strong>").format(reason.text) for reason in outcome.reasons]
+    tables = (show(table, fold=name) for name, table in outcome.tables)
+    foot = signature(outcome.signature) if outcome.signature else None
+    return Html(title, bullets([*reasons, *outcome.notes]), *tables, foot)
 
 
-def watch_html(state: Watch) -> Html:
-    first, *rest = watching.describe(state)
-    title = Markup("<p><strong>{}:</strong> {}</p>")
-    title = title.format(badge(state.verdict), first.partition(": ")[2])
-    return Html(title, bullets(rest), signature(state.signature))
+@to_html.register
+def judged_html(result: Judged) -> Html:
+    return outcome_html(result.outcome)

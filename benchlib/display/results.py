@@ -5,20 +5,15 @@ import io
 import warnings
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
-from msgspec import Struct
-from msgspec.structs import asdict
 
 from benchlib import series, workspace
 from benchlib.errors import InputWarning
 from benchlib.files import to_json, write
+from benchlib.stats.outcome import Judged
 from benchlib.stats.words import missing
-
-if TYPE_CHECKING:
-    from benchlib.stats.drift import Comparison
-    from benchlib.stats.watching import Watch
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
@@ -50,30 +45,31 @@ def save_latest(table: pd.DataFrame, breaches: list[str] | None, path: Path | No
         )
 
 
-def fields(result: Struct, **more: object) -> dict[str, object]:
-    """A result's fields and `more`, ready for JSON: each table is a list of its rows."""
-    named = asdict(result) | more
-    return {k: records(v) if isinstance(v, pd.DataFrame) else v for k, v in named.items()}
+def _plain(value: Any) -> object:
+    if isinstance(value, pd.DataFrame):
+        if "date" in value:
+            value = value.assign(date=value["date"].dt.strftime(series.DATE_FORMAT))
+        return records(value)
+    return value._asdict() if hasattr(value, "_asdict") else value
 
 
-def comparison_fields(change: "Comparison", **more: object) -> dict[str, object]:
-    return fields(
-        change,
-        **more,
-        first_try=change.first_try._asdict(),
-        unjudged=change.unjudged._asdict(),
-        gate=change.gate,
-        passed=change.passed,
-        completion=change.completion._asdict(),
-        regressed=change.regressed,
-    )
-
-
-def watch_fields(state: "Watch", **more: object) -> dict[str, object]:
-    dates = state.runs["date"].dt.strftime(series.DATE_FORMAT)
-    shown = fields(state, **more, passed=state.passed, runs=state.runs.assign(date=dates))
-    del shown["cases"]  # a cell for every case and night would drown the rest
-    return shown
+def fields(result: Judged, **more: object) -> dict[str, object]:
+    """A gate's result and `more`, ready for JSON. It starts with the answer."""
+    names = [
+        "answer",
+        "passed",
+        "reasons",
+        *result.__struct_fields__,
+        "gate",
+        "regressed",
+        "faults",
+    ]
+    named = {name: getattr(result, name) for name in names if hasattr(result, name)} | more
+    del named["outcome"]
+    named["checks"] = [reason._asdict() for reason in result.outcome.reasons]
+    if isinstance(named["cases"], pd.DataFrame):
+        del named["cases"]  # a cell for every case and night would drown the rest
+    return {name: _plain(value) for name, value in named.items()}
 
 
 def _cell(value: object) -> object:

@@ -1,10 +1,10 @@
 """Records against a baseline, and stops as soon as a regression is clear."""
 
+import sys
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -21,9 +21,13 @@ from benchlib.record.tasks import Task, shuffled_units
 from benchlib.scoring.mapping import CaseAttempt
 from benchlib.scoring.metrics import COUNTS, Array
 from benchlib.scoring.table import FEWEST_SAMPLED, score, set_up
-from benchlib.scoring.verdicts import ROW_COLUMNS
-from benchlib.stats import drift, pairing, sequential, settings
-from benchlib.stats.coverage import MIN_COVERAGE, coverage_of
+from benchlib.stats import rows as columns
+from benchlib.stats import sequential, words
+from benchlib.stats.compare import two_runs
+from benchlib.stats.evidence import Attempts, Evidence
+from benchlib.stats.gate import checked, lacking, size_warning
+from benchlib.stats.outcome import NOT_MEASURED, Reason
+from benchlib.stats.pair import TwoRuns
 from benchlib.workspace import StrPath
 
 
@@ -35,74 +39,62 @@ def load_baseline(given: Run | StrPath, folder: Path) -> Run:
     return run_finder(None)(str(beside.absolute() if beside.is_file() else given))
 
 
+def say_if_too_small(attempts: Attempts, run: str) -> None:
+    """At once and not as a warning, which would wait until the calls are paid for."""
+    if advice := size_warning(attempts, run):
+        print(words.one_line(advice), file=sys.stderr)
+
+
 class Race:
     """A store that passes each call on to the recording, and weighs the units that are whole.
 
     Units are weighed in their drawn order, whichever call ends first, and afresh on resuming.
     """
 
-    def __init__(
-        self, store: RunStore, suite: Suite, baseline: Run, gate: Gate, seed: int, rules: Rules
-    ) -> None:
-        self.store, self.suite, self.baseline, self.seed = store, suite, baseline, seed
-        self.rules = rules
-        self.gate = gate._replace(metric=pairing.choose_metric(gate.metric))
-        self.least = MIN_COVERAGE if gate.min_coverage is None else gate.min_coverage
-        settings.check_margin(gate.margin)
-        settings.check_coverage(self.least)
-        settings.read_fail_on(gate.fail_on or ())
+    def __init__(self, store: RunStore, suite: Suite, baseline: Run, gate: Gate, rules: Rules):
+        self.store, self.suite, self.baseline, self.rules = store, suite, baseline, rules
+        self.gate = checked(gate, ("slice", "inconclusive", *["untestable"] * (not suite.labelled)))
         if baseline.path and baseline.path.resolve() == store.path.resolve():
             raise InputError(
                 f"--against {baseline.name}: that is the recording that this command would "
                 "resume; give the candidate a new --name, or --fresh"
             )
         self.scoring = set_up(suite, [baseline], **rules._asdict())
-        self.regressed: str | None = None  # `verdict` or `completion_verdict`, once it is clear
+        self.regressed = ""  # the metric or `completion`, once a drop in it is clear
+        self.answers = 0  # that this command got
         self.attempts: dict[str | None, dict[int, Attempt]] = defaultdict(dict)
         self.pending = Counter[str]()
         self.lost: list[list[float]] = [[], []]  # by each unit: of the metric, and of completion
 
-    def _held_by_baseline(self, cases: list[Case], sampled: bool) -> pairing.Rows:
-        """The baseline's verdicts on these cases. One that could give no verdict is refused."""
-        gate, ids = self.gate, [case.id for case in cases]
+    def _baseline_rows(self, cases: list[Case], sampled: bool) -> columns.Rows:
+        """The baseline's verdicts on these cases. One that no candidate could pass is refused."""
+        name, least = self.baseline.name, self.gate.min_coverage or 0
         verdicts = score(self.suite, [self.baseline], **self.rules._asdict())
-        rows = pairing.as_rows(verdicts[verdicts["case"].isin(ids)])
-        held = coverage_of(rows)
-        rows = pairing.take(rows, (rows["attempts"] > 0) & ~rows["missing"])
-        problem = None
-        if held.stopped:
-            problem = "it stopped early; complete it"
-        elif not held.held or not held.reaches(self.least):
-            problem = (
-                f"it holds {len(held.held)} of the {held.due or len(ids)} chosen cases unchanged; "
-                "record the rest, or give the filters that it was recorded with"
-            )
-        elif not pairing.answered(rows).any():
+        attempts = Attempts(verdicts[verdicts["case"].isin([case.id for case in cases])])
+        held, evidence = attempts.coverage[name], Evidence(attempts, [name], [name])
+        rows, problem = columns.pooled([attempts.runs[name]]), None
+        if not held.held or not held.reaches(least):
+            problem = f"{lacking(name, held)}. Record the rest, or give the filters that it had"
+        elif not evidence.answered.any():
             problem = "it completed no attempt; record it again"
-        elif gate.metric != "fpr" and not rows["vulnerable"].any():
+        elif (sampled or held.undrawn) and least and evidence.units < FEWEST_SAMPLED:
             problem = (
-                f"these cases hold no flaw, so {gate.metric} says nothing; try --metric fpr, or "
-                "with no labels record it whole and use `compare --findings`"
+                f"the runs would share {evidence.units} units, and a sample needs {FEWEST_SAMPLED}; "
+                "draw a larger one, with the baseline's --seed if that is a sample too"
             )
-        elif np.isnan(pairing.total(rows, gate.metric)):
-            problem = f"its {gate.metric} is undefined; choose another --metric"
-        elif (sampled or held.undrawn) and self.least:
-            shared = len(set(rows["unit"]))
-            if shared < FEWEST_SAMPLED:
-                problem = (
-                    f"the runs would share {shared} units, and a sample needs {FEWEST_SAMPLED}; "
-                    "draw a larger one, with the baseline's --seed if that is a sample too"
-                )
+        elif not rows["vulnerable"].any() and all(case.exhaustive for case in cases):
+            problem = "these cases hold no flaw, so a tool that says nothing would do best"
         if problem:
-            raise InputError(f"--against {self.baseline.name}: {problem}")
+            raise InputError(f"--against {name}: {problem}")
+        say_if_too_small(attempts, name)
         return rows
 
     def line_up(self, tasks: list[Task], cases: list[Case]) -> list[Task]:
         """The tasks unit by unit, in random order. `cases` are all, drawn or not."""
         wanted = {each.case for task in tasks for each in task.cases}
-        units = [x for x in shuffled_units(cases, self.seed) if x[0].id in wanted]
+        units = [x for x in shuffled_units(cases, self.gate.seed) if x[0].id in wanted]
         chosen = [case for unit in units for case in unit]
-        rows = self._held_by_baseline(chosen, len(chosen) < len(cases))
+        rows = self._baseline_rows(chosen, len(chosen) < len(cases))
         by_class = self.scoring.judge.matcher.profile.overall == "mean"
         self.classes = sorted(set(rows["vuln_class"]), key=str) if by_class else [None]
         held = set(rows["case"])
@@ -119,13 +111,12 @@ class Race:
         counts, ended = np.zeros((len(self.classes), 5)), np.zeros((1, 4))
         for case in unit:
             own = answers.get(case.id, [])
-            for values in self.scoring.judge.rows(0, case, own, max(len(own), 1), True):
-                row = dict(zip(ROW_COLUMNS, values, strict=True))
-                kind = None if self.classes == [None] else row["vuln_class"]
-                if row["outcome"] in COUNTS and kind in self.classes:
-                    count = 4 if row["reason"] == "confirmed" else COUNTS.index(row["outcome"])
-                    counts[self.classes.index(kind), count] += row["weight"]
-                done, tried = np.array([row["completed"], row["attempts"]]) / max(len(own), 1)
+            for row in self.scoring.judge.rows(0, case, own, max(len(own), 1), True):
+                kind = None if self.classes == [None] else row.vuln_class
+                if row.outcome in COUNTS and kind in self.classes:
+                    count = 4 if row.reason == "confirmed" else COUNTS.index(row.outcome)
+                    counts[self.classes.index(kind), count] += row.weight
+                done, tried = np.array([row.completed, row.attempts]) / max(len(own), 1)
                 ended += [done, 0, tried - done, 0]
         return [counts, ended]
 
@@ -146,8 +137,8 @@ class Race:
 
     def _tests(self) -> list[tuple[str, str, float]]:
         return [
-            ("verdict", self.gate.metric, sequential.METRIC_ODDS),
-            ("completion_verdict", "recall", sequential.COMPLETION_ODDS),
+            (self.gate.metric, self.gate.metric, sequential.METRIC_ODDS),
+            ("completion", "recall", sequential.COMPLETION_ODDS),
         ]
 
     @contextmanager
@@ -169,26 +160,27 @@ class Race:
         header = self.store.finder.header
         parsed = recording.parse_call(call, header.kind, Definitions(header.tool))
         for new in recording.attempts_of(call, parsed)[0]:
+            self.answers += new.parsed.status in ("ok", "partial")
             own = self.attempts[new.case]
             own[new.repeat] = recording.after_retry(own.get(new.repeat), new)
         self.pending.subtract(call.cases.keys())
         self._weigh()
 
     def should_stop(self) -> bool:
-        return self.regressed is not None
+        return bool(self.regressed)
 
-    def comparison(self) -> drift.Comparison:
-        """The ordinary comparison, with the early test's verdict if that stopped the run."""
+    def comparison(self) -> TwoRuns:
+        """The ordinary gate, with the early test's verdict if that stopped the run."""
         old, new = self.baseline, recording.read(self.store.path)
         if old.name == new.name:
             old = replace(old, name=f"{old.name} (baseline)")
-        options: dict[str, Any] = self.gate._asdict() | {"min_coverage": self.least}
-        options["fail_on"] = self.gate.fail_on or ()
         verdicts = score(self.suite, [old, new], **self.rules._asdict())
-        change = drift.compare(verdicts, old.name, new.name, **options)
-        if self.regressed and new.stopped_early:
-            return replace(change, **{self.regressed: "regressed"})
-        verdict = sequential.final_verdict(
-            change.verdict, change.p_value, old.repeats == new.repeats
+        stopped_on = self.regressed if new.stopped_early else ""
+        change = two_runs(verdicts, old.name, new.name, self.gate, stopped_on)
+        if self.answers:
+            return change
+        text = (
+            f"No new answer came: {new.name} was recorded earlier, and the tool may have changed "
+            "since. To ask it again, give --fresh or a new --name."
         )
-        return replace(change, verdict=verdict)
+        return change.with_reasons([Reason("no new answer", NOT_MEASURED, text)])

@@ -7,6 +7,7 @@ from typing import Any, Literal, overload
 
 from msgspec.structs import replace
 
+from benchlib import workspace
 from benchlib.errors import InputError, InputWarning
 from benchlib.model import Case, Run, Suite, View
 from benchlib.options import Budget, Gate, Recording, Rules, Selection, Setup, with_options
@@ -91,7 +92,14 @@ def record_run(
     backend = backend_of(loaded, budget.scheduler)
     if setup.prompt and loaded.kind != "agent":
         raise InputError(f"{loaded.name} is a scanner and takes no prompt; leave out --prompt")
-    view = _view_for(loaded, setup.view or "source")
+    baseline = None
+    if recording.against is not None:
+        baseline = load_baseline(
+            recording.against, recording.out or workspace.output(workspace.RUNS)
+        )
+    # Shown something else than the baseline was, the candidate would differ for that reason.
+    usual = baseline.view if baseline and loaded.kind == "agent" else None
+    view = _view_for(loaded, setup.view or usual or "source")
     prompt = review_prompt(setup.prompt or loaded.prompt, view) if loaded.kind == "agent" else None
 
     chosen = _cases_for(loaded, suite)
@@ -114,9 +122,8 @@ def record_run(
     warn_of_skipped([each for each in staged if (each.case, recording.repeats) not in saved])
 
     race = None
-    if recording.against is not None:
-        baseline = load_baseline(recording.against, store.folder)
-        race = Race(store, suite, baseline, gate, gate.seed, rules)
+    if baseline:
+        race = Race(store, suite, baseline, gate, rules)
         tasks = race.line_up(tasks, chosen)
     if dry_run:
         missing = store.missing(tasks)
@@ -211,6 +218,6 @@ def record(
         hint = "If the tool has changed, give a new tool_version or name, or fresh=True."
         print(f"{result.path.stem}: nothing was missing. {hint}", file=sys.stderr)
     if result.comparison:
-        print(repr(result.comparison), file=sys.stderr)
+        print(repr(result.comparison), *result.comparison.reasons, sep="\n", file=sys.stderr)
     run: Run = load_runs(result.path)[0]
     return run

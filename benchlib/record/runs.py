@@ -24,7 +24,7 @@ from benchlib.record.identity import RunFinder, runs_of
 from benchlib.record.prompts import Prompt
 from benchlib.record.tasks import Task
 from benchlib.record.tools import LoadedTool
-from benchlib.stats.drift import Comparison
+from benchlib.stats.pair import TwoRuns
 
 IMPORTED = "imported"  # the identity of a tool that answered elsewhere
 
@@ -82,7 +82,7 @@ class Recorded(Struct, frozen=True):
     withheld: tuple[dict[str, str], ...] = ()  # on a dry run: each `case`, `file` and `reason`
     date: str = ""  # of the recording's start
     estimate: Estimate | None = None  # on a dry run, for the calls that are allowed
-    comparison: Comparison | None = None  # with `against`
+    comparison: TwoRuns | None = None  # with `against`
     stopped_early: bool = False
 
 

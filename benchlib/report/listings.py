@@ -6,17 +6,18 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 from markupsafe import Markup
+from msgspec.structs import replace
 
 import benchlib as bl
-from benchlib.display import cases, findings, results
+from benchlib.display import cases, results
 from benchlib.display.html import Html, templates
-from benchlib.display.objects import comparison_html
+from benchlib.display.objects import judged_html, outcome_html
 from benchlib.display.source import source_styles
 from benchlib.errors import InputError, InputWarning, NoRuns
 from benchlib.model import MODES, Case, Run, Suite
 from benchlib.report.menu import CASES, COMPARE, suffix_for
-from benchlib.stats.pairing import as_rows, by_run
-from benchlib.stats.ranking import ALL_PAIRS_UP_TO, pairs_to_test, ranked
+from benchlib.stats.ranks import ALL_PAIRS_UP_TO, pairs_to_test, ranked
+from benchlib.stats.rows import as_rows, by_run
 from benchlib.stats.summary import in_scope, uncleared
 from benchlib.suites.filters import FILTERS
 
@@ -134,7 +135,7 @@ def _comparison(change: bl.Comparison, verdicts: pd.DataFrame) -> Html:
     worst = change.flips.head(MAX_FLIPS)
     told = f"Labels flipped: {len(change.flips):,}. Those below are the {len(worst)} worst."
     return Html(
-        comparison_html(change),
+        outcome_html(replace(change.outcome, tables=())),
         Markup("<h2>Where do they differ?</h2>"),
         "A verdict allows for how many slices were tested, and an interval does not. So a slice "
         "can be inconclusive though its interval leaves out 0. One with few units is not tested.",
@@ -170,7 +171,7 @@ def comparison_parts(parameters: dict[str, Any], language: str | None) -> Iterat
             # Where findings may lie on no label, the labels tell only a part of the change.
             if not suite.labelled or not all(case.exhaustive for case in suite.cases):
                 change = bl.compare_findings(suite, loaded, old, new, root=rules["root"])
-                body = Html(body, _ISSUES, findings.comparison_html(change))
+                body = Html(body, _ISSUES, judged_html(change))
         except InputError as error:
             body = Html(body, str(error))
         page = templates().get_template("compare.html")

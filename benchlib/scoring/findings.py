@@ -57,7 +57,7 @@ def _judged(scoring: Scoring, run: Run) -> Iterator[tuple[int, int, Finding, Ver
             for finding, verdict in fates(scoring.judge, case, attempt):
                 if case.id in left_out:
                     verdict = Verdict(None, "stale", None)
-                elif case.project and not scoring.judge.wanted(verdict):
+                elif case.project and not scoring.judge.wanted(verdict, case):
                     continue
                 yield index, attempt.attempt.repeat, finding, verdict
     yield from ((-1, 0, finding, Verdict(None, "unmapped", None)) for finding in unmapped)

@@ -112,11 +112,13 @@ class Matcher:
         self.confidences = min_confidence and levels[levels.index(min_confidence) :]
         self._accepted: dict[object, frozenset[int]] = {}
 
+    def counts(self, finding: Finding) -> bool:
+        """Style remarks do not, nor findings below the least confidence."""
+        return finding.security and (not self.confidences or finding.confidence in self.confidences)
+
     def prepare(self, findings: Sequence[Finding]) -> list[Finding]:
         """The findings that count, in a fixed order."""
-        kept = [finding for finding in findings if finding.security]
-        if self.confidences:
-            kept = [finding for finding in kept if finding.confidence in self.confidences]
+        kept = list(filter(self.counts, findings))
         if self.as_stated:
             kept = [replace(x, cwes=x.stated_cwes) if x.stated_cwes else x for x in kept]
         if self.profile.split_cwes:

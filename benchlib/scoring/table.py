@@ -20,7 +20,7 @@ from benchlib.scoring.metrics import COUNTS
 from benchlib.scoring.pooling import Issue, merge
 from benchlib.scoring.profiles import Profile, choose_mode, load_profile
 from benchlib.scoring.signature import rules_digest, signature
-from benchlib.scoring.verdicts import ROW_COLUMNS, Judge, Row, unmapped_row
+from benchlib.scoring.verdicts import Judge, Row, unmapped_row
 from benchlib.suites.load import SuiteLike, as_suite
 
 RUN_COLUMNS = (
@@ -31,13 +31,14 @@ FEWEST_SAMPLED = 10  # units; a smaller sample stands for no case but its own
 TEXT = pd.StringDtype(na_value=np.nan)
 # Every other column holds text.
 _DTYPES = {
-    **dict.fromkeys(("index", "repeat"), "int64"),
+    **dict.fromkeys(("index", "number", "repeat"), "int64"),
     **dict.fromkeys(("line", "label_digest", "cwe"), "Int64"),
     **dict.fromkeys(("weight", "attempts", "completed", "first_try", "seconds", "cost"), "float64"),
     **dict.fromkeys(("missing", "imported", "partial", "security", "accepted"), "bool"),
-    **dict.fromkeys(("sample", "stopped_early"), "bool"),
+    **dict.fromkeys(("sample", "stopped_early", "deterministic"), "bool"),
     **dict.fromkeys(("vulnerable", "project", "blind"), "boolean"),
-    "tags": "object",
+    **dict.fromkeys(("tags", "unread"), "object"),
+    "extra": "float64",
 }
 
 
@@ -233,14 +234,14 @@ def score(
     suite, runs, judge, mapper = set_up(suite, runs, mode, profile, root, min_confidence)
     each = [run_rows(run, judge, mapper, out_of_scope) for run in runs]
     owner = np.repeat(np.arange(len(runs)), [*map(len, each)])
-    values = [*zip(*(row for rows in each for row in rows), strict=True)] or [()] * len(ROW_COLUMNS)
+    values = [*zip(*(row for rows in each for row in rows), strict=True)] or [()] * len(Row._fields)
     issues: list[str | None] = [None] * len(owner)
     starts = np.cumsum([0, *map(len, each)])
     for (run, number), (_, issue) in unjudged_issues(suite, each).items():
         issues[starts[run] + number] = issue.id
     values[-1] = tuple(issues)
-    body = {name: column(name, own) for name, own in zip(ROW_COLUMNS, values, strict=True)}
-    index, weight = (np.asarray(body.pop(name)) for name in ("index", "weight"))
+    body = {name: column(name, own) for name, own in zip(Row._fields, values, strict=True)}
+    index, weight = (np.asarray(body.pop(name)) for name in ("number", "weight"))
     columns = {"run": column("run", (run.name for run in runs))[owner]}
     columns |= case_columns(suite.cases, index) | body
     columns |= {count: weight * (body["outcome"] == count) for count in COUNTS}
@@ -253,6 +254,7 @@ def score(
     about = {name: [getattr(run, name) for run in runs] for name in RUN_COLUMNS}
     about["partial"] = [any(a.parsed.status != "ok" for a in run.attempts) for run in runs]
     about["accepted"] = [run.accepted for run in runs]
+    about["deterministic"] = [run.deterministic for run in runs]
     about["sample"] = [run.is_sample for run in runs]
     about["stopped_early"] = [run.stopped_early for run in runs]
     about["mode"], about["overall"] = [rules[1]] * len(runs), [rules[0].overall] * len(runs)

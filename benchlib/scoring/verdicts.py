@@ -14,33 +14,38 @@ from benchlib.scoring.mapping import CaseAttempt
 from benchlib.scoring.matching import Matcher, Verdict
 from benchlib.suites import sources
 
-Row = tuple[object, ...]
-# What varies within a case. `score` adds the columns of the run and of the case.
-ROW_COLUMNS = (
-    "index",
-    "repeat",
-    "label",
-    "vulnerable",
-    "vuln_class",
-    "outcome",
-    "reason",
-    "status",
-    "weight",
-    "attempts",
-    "completed",
-    "first_try",
-    "missing",
-    "finding",
-    "rule_id",
-    "path",
-    "line",
-    "seconds",
-    "cost",
-    "decision",
-    "judge",
-    "issue",  # the finding itself, until `score` has pooled the unjudged ones
-)
 _UNKNOWN = float("nan")
+_WAITING = ("unjudged", "ignored")  # reasons of findings that have a row, but no outcome
+
+
+class Row(NamedTuple):
+    """What varies within a case. `score` adds the columns of the run and of the case."""
+
+    number: int = -1  # of the case
+    repeat: int = 0
+    label: str | None = None
+    vulnerable: bool | None = None
+    vuln_class: str | None = None
+    outcome: str | None = None
+    reason: str = ""
+    status: str = ""
+    weight: float = 0
+    attempts: float = 0
+    completed: float = 0
+    first_try: float = 0
+    missing: bool = False
+    finding: str | None = None
+    rule_id: str | None = None
+    path: str | None = None
+    line: int | None = None
+    cwe: int | None = None
+    seconds: float = _UNKNOWN
+    cost: float = _UNKNOWN
+    extra: float = 0
+    unread: tuple[str, ...] = ()
+    decision: str | None = None
+    judge: str | None = None
+    issue: Finding | None = None  # the finding itself, until `score` has pooled the unjudged ones
 
 
 class _Effort(NamedTuple):
@@ -52,6 +57,8 @@ class _Effort(NamedTuple):
     missing: bool = False  # the run should hold this attempt, and does not
     seconds: float | None = None
     cost: float | None = None
+    extra: int = 0  # findings that are in no count, as the case was decided without them
+    unread: tuple[str, ...] = ()  # files that a scanner went on without
 
 
 def _unanswered(case: Case, reason: str, counted: bool) -> list[Verdict]:
@@ -105,9 +112,12 @@ class Judge:
             classes.update(key for key, _ in sorted(votes.items(), key=lambda v: (v[1], v[0])))
         return classes
 
-    def _class_of(self, finding: Finding | None) -> str:
-        known = (self._classes.get(cwe) for cwe in (finding.cwes if finding else ()))
-        return next(filter(None, known), "unlabelled")
+    def _class_of(self, finding: Finding | None, case: Case) -> str:
+        cwes = finding.cwes if finding else ()
+        if known := next(filter(None, map(self._classes.get, cwes)), None):
+            return known
+        # Where most flaws have no label, the labels do not tell which classes there are.
+        return taxonomy.class_of(cwes[0]) if cwes and not case.exhaustive else "unlabelled"
 
     def scope(self, run: Run) -> dict[str, str]:
         cases = left_out(self.suite, run, self._digests)
@@ -156,17 +166,17 @@ class Judge:
         read = [x for x in case.labels if by_file and x.path not in answer.unread]
         return "partial", len(read) / max(len(case.labels), 1), verdicts
 
-    def _class(self, verdict: Verdict) -> str:
+    def _class(self, verdict: Verdict, case: Case) -> str:
         """A finding stays in its class when it is decided."""
         label = verdict.label
         if label and label.decision:
-            return self._class_of(verdict.finding or Finding(cwes=label.cwes))
-        return label.vuln_class if label else self._class_of(verdict.finding)
+            return self._class_of(verdict.finding or Finding(cwes=label.cwes), case)
+        return label.vuln_class if label else self._class_of(verdict.finding, case)
 
-    def wanted(self, verdict: Verdict) -> bool:
+    def wanted(self, verdict: Verdict, case: Case) -> bool:
         """Filters choose whole cases; in a project they also choose among its labels."""
         filters, label = self.suite.filters, verdict.label
-        name = self._class(verdict)
+        name = self._class(verdict, case)
         safe = label is not None and not label.vulnerable and not label.decision
         return (not filters.vuln_class or name in filters.vuln_class) and not (
             filters.positive_only if safe else filters.negative_only
@@ -194,7 +204,10 @@ class Judge:
         made = [answer.attempt.repeat for answer in answers]
         numbers = made + [n for n in range(1, len(judged) + 1) if n not in made]
         for i, (status, completed, verdicts) in enumerate(judged):
-            if verdicts is None:
+            extra, unread = 0, tuple[str, ...]()
+            if verdicts is not None:
+                extra, unread = self._extra(answers[i], verdicts), tuple(sorted(answers[i].unread))
+            else:
                 reason = "not attempted" if status == "not_attempted" else "tool error"
                 verdicts = _unanswered(case, reason, counted=not usable) + decided.pool_missed(case)
             if i < len(answers):
@@ -203,10 +216,17 @@ class Judge:
                 if cost is not None and attempt.case is None:
                     cost /= len(self.suite.all_cases)
                 first_try = completed if attempt.first_status in (None, "ok", status) else 0
-                effort = _Effort(1, completed, first_try, False, attempt.seconds, cost)
+                effort = _Effort(
+                    1, completed, first_try, False, attempt.seconds, cost, extra, unread
+                )
             else:
                 effort = _Effort(1, missing=planned)
             yield from self._rows(index, case, numbers[i], verdicts, status, weight, effort)
+
+    def _extra(self, answer: CaseAttempt, verdicts: list[Verdict]) -> int:
+        told = sum(map(self.matcher.counts, answer.findings))
+        counted = sum(x.outcome in ("tp", "fp") or x.reason in _WAITING for x in verdicts)
+        return max(told - counted, 0)
 
     def _rows(
         self,
@@ -218,45 +238,50 @@ class Judge:
         weight: float,
         effort: _Effort,
     ) -> Iterator[Row]:
-        attempts, completed, first_try, missing, seconds, cost = effort
+        attempts, completed, first_try, missing, seconds, cost, extra, unread = effort
         if not verdicts:  # the case has no label, and the tool said nothing
             verdicts = [Verdict(None, "no finding", None)]
         elif case.project:
-            verdicts = list(filter(self.wanted, verdicts)) or [Verdict(None, "out of scope", None)]
+            verdicts = [x for x in verdicts if self.wanted(x, case)]
+            verdicts = verdicts or [Verdict(None, "out of scope", None)]
         # An attempt is spread over its rows, so that any group of rows can simply be summed.
         part = 1 / len(verdicts)
         for verdict in verdicts:
             outcome, reason, label, finding = verdict
             # The column `label` is for the suite's own, on which recall and its kin rest.
             label, decision = (None, label) if label and label.decision else (label, None)
-            yield (
+            yield Row(
                 index,
                 repeat,
-                label and label.id,
-                label and label.vulnerable,
-                label.vuln_class if label else self._class(verdict),
+                label.id if label else None,
+                label.vulnerable if label else None,
+                label.vuln_class if label else self._class(verdict, case),
                 outcome,
                 reason,
                 status,
-                weight if outcome or reason in ("unjudged", "ignored") else 0.0,
+                weight if outcome or reason in _WAITING else 0.0,
                 attempts * part,
                 completed * part,
                 first_try * part,
                 missing,
-                finding and finding.title,
-                finding and (finding.rule_id or taxonomy.cwe_names(finding.cwes)),
-                finding and finding.path,
-                finding and finding.line,
+                finding.title if finding else None,
+                (finding.rule_id or taxonomy.cwe_names(finding.cwes)) if finding else None,
+                finding.path if finding else None,
+                finding.line if finding else None,
+                finding.cwes[0] if finding and finding.cwes else None,
                 _UNKNOWN if seconds is None else seconds * part,
                 _UNKNOWN if cost is None else cost * part,
-                decision and decision.id,
-                decision and judged_by(decision),
+                extra * part,
+                unread,
+                decision.id if decision else None,
+                judged_by(decision),
                 finding if reason == "unjudged" else None,
             )
 
 
 def unmapped_row(finding: Finding) -> Row:
     """A finding outside every case is shown, and counts neither for nor against."""
-    about: Row = (finding.title, finding.rule_id, finding.path, finding.line, _UNKNOWN, _UNKNOWN)
-    about += (None, None, None)
-    return (-1, 0, None, None, None, None, "unlabelled", "unmapped", 0, 0, 0, 0, False, *about)
+    about = Row(
+        finding=finding.title, rule_id=finding.rule_id, path=finding.path, line=finding.line
+    )
+    return about._replace(reason="unlabelled", status="unmapped")

@@ -1,208 +1,222 @@
-"""When a series raises an alarm, on arrays alone. docs/watching.md explains the method.
+"""The gate, night after night: which runs make the baseline, and when an alarm begins and ends."""
 
-If nothing has changed, it makes no difference on which night a unit gave which result. So the
-latest runs are tested against all the ways of shuffling each unit's nights.
-"""
-
-from collections.abc import Callable, Iterator, Sequence
-from math import inf, pi, sqrt
-from statistics import NormalDist
+from collections.abc import Iterator, Sequence
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from benchlib.scoring.metrics import Array, divide, mean_rate
-from benchlib.stats.paired import distinct_rows
+from benchlib.errors import InputError
+from benchlib.options import Gate
+from benchlib.scoring.metrics import Array, divide
+from benchlib.stats import gate
+from benchlib.stats.checks import all_checks, beyond_chance
+from benchlib.stats.coverage import Coverage, side_by_side
+from benchlib.stats.evidence import Attempts, Evidence
+from benchlib.stats.outcome import NOT_MEASURED, Reason
+from benchlib.stats.significance import mean_of, sum_by, t_test
 
 WINDOWS = (1, 3, 7, 14)  # how many of the latest runs are tested together
-FALSE_ALARMS, PERIOD = 0.05, 30  # the chance of any false alarm, in so many runs
-COMPLETION_SHARE = 0.2  # of that budget
-_HOLD = 0.01  # an alarm stays on down to this much evidence, so that it does not flicker
-_STEP = np.log(2) / 4
-_TILTS = np.exp(np.arange(-8, 17) * _STEP)
+_REMEMBERED = 60  # runs, from which the noise between nights is estimated
+_LARGE = 0.18  # a drop that no mood of a night explains
+_AFTER_ALARM = 0.01  # the level at which a tool that has recovered in part is still worse
 
 
-class Track(NamedTuple):
-    """One thing that is watched. Higher is better, and a run's values add up to its score."""
-
-    values: Array  # items x runs; NaN where a run says nothing about an item
-    units: NDArray[np.intp]  # of each item
-    repeats: Array  # of each run
-    by_night: bool = False  # whole nights are expected to be good or bad
-    tested: Callable[[list[int]], Array] | None = None  # values that depend on the runs in a test
+class Alarm(NamedTuple):
+    kind: str  # of the check that raised it
+    group: str
+    drop: float  # when it was raised
+    since: str  # the run at which the drop most likely began
+    reason: Reason
 
 
-class Look(NamedTuple):
+class Night(NamedTuple):
     """The state after one run."""
 
+    reasons: tuple[Reason, ...]
     alarm: bool
-    since: int  # the run from which the score is most likely to have been lower
+    since: str | None = None
+    coverage: float = float("nan")
 
 
-def weights(totals: Array, metric: str) -> Array:
-    """What one more of each count adds to a score, or takes from `fpr`. Both are classes x 4."""
-    nudges = np.eye(totals.size).reshape(-1, *totals.shape) * 1e-4 * (totals.sum(1) > 0)[:, None]
-    defined = np.isfinite(mean_rate(metric, totals[:, None]))[:, None]
-    slopes = (mean_rate(metric, totals + nudges * defined) - mean_rate(metric, totals)) / 1e-4
-    return np.asarray(np.nan_to_num(slopes).reshape(totals.shape) * (-1 if metric == "fpr" else 1))
+class Series:
+    """Follows runs in order. `budget` is the chance of a false alarm for one of them."""
+
+    def __init__(
+        self,
+        attempts: Attempts,
+        names: list[str],
+        metric: str | None,
+        settings: Gate,
+        budget: float,
+    ) -> None:
+        self.attempts, self.names, self.metric = attempts, names, metric
+        self.margin, self.least = settings.margin, settings.min_coverage or 0
+        self.budget = budget / len(WINDOWS)
+        self.baseline: list[str] = []
+        self.spell: list[str] = []  # the sound runs since the baseline, or since the last alarm
+        self.alarm: Alarm | None = None
+
+    def _stale(self, run: str) -> set[str]:
+        return {x for x, why in self.attempts.coverage[run].missing.items() if why == "stale"}
+
+    def _coverages(self, evidence: Evidence) -> tuple[Coverage, Coverage]:
+        """A run owes what it and every run of the baseline planned, but for cases edited later."""
+        own = self.attempts.coverage[evidence.candidate[-1]]
+        others = [self.attempts.coverage[run] for run in evidence.baseline]
+        edited = self._stale(evidence.candidate[-1]) - self._stale(self.names[-1])
+        due = frozenset.intersection(*(x.planned for x in others)) - edited
+        before, after = side_by_side(others, own, due, evidence.units, {})
+        itself = own.among(own.planned - edited)
+        sound = before.reaches(self.least) and itself.reaches(self.least)
+        return before, after if sound else itself
+
+    def _edits(self, evidence: Evidence, before: Coverage) -> Iterator[Reason]:
+        """An edit voids the baseline's answers, and must not take an alarm away with them."""
+        attempts, (run,) = self.attempts, evidence.candidate
+        edited = [case for case, why in before.missing.items() if why == "stale"]
+        if not edited:
+            return
+        alone = Evidence(attempts, [run], [run])
+        wrong, verdicts = (
+            alone.sides(alone.count(*x))[0] for x in (("fp", "fn"), ("tp", "fp", "fn"))
+        )
+        usual = evidence.totals(evidence.count("fp", "fn"))[0] / max(evidence.shared.sum(), 1)
+        beyond = wrong[np.isin(attempts.cases[attempts.case_of], edited)].sum() - usual * len(
+            edited
+        )
+        if beyond > max(self.margin * verdicts.sum(), 0.5):
+            text = f"It does badly on the {len(edited)} cases that were edited since the baseline."
+            yield Reason("unmatched", NOT_MEASURED, text)
+
+    def problems(self, run: str, baseline: Sequence[str]) -> tuple[list[Reason], float]:
+        """What needs no statistics, and the run's coverage."""
+        evidence = Evidence(self.attempts, baseline or [run], [run])
+        before, after = self._coverages(evidence)
+        if not after.due and self._stale(run):  # all of its cases were edited later
+            return [], after.share
+        # With labels, `_edits` can tell whether a drop hides in the cases that the baseline lacks.
+        least = min(self.least, 0.5 + 1e-6) if self.metric else self.least
+        found = list(gate.gaps(evidence, (before, after), (least, self.least)))
+        if any(x.check == "incomplete" for x in found):
+            found = [x for x in found if x.check == "incomplete"]
+        broken = gate.breakdown(evidence)
+        found = [broken] if broken else found or list(self._edits(evidence, before))
+        accept = " To start a new baseline, run `watch --accept`."
+        return [
+            x._replace(text=x.text + accept * (x.check == "unmatched")) for x in found
+        ], after.share
+
+    def levels(self, kind: str, group: str, runs: Sequence[str]) -> Array:
+        """Units x runs, the baseline's first: how far each is above the baseline on one check."""
+        evidence = Evidence(self.attempts, self.baseline, runs)
+        for check in all_checks(evidence, self.metric):
+            if (check.kind, check.group) == (kind, group) and check.items.any():
+                values, (_, units, new) = (
+                    check.measure.values[check.items],
+                    check.to_shuffle(check.measure),
+                )
+                gaps = values - mean_of(values[:, ~new])[:, None]
+                owners = range(len(self.baseline) + len(runs))
+                by_run = np.column_stack([mean_of(gaps[:, evidence.run_of == n]) for n in owners])
+                scale = check.measure.scale[check.items]
+                # A run that lacks some items is taken to be on those as it is on the others.
+                held = np.where(np.isnan(by_run), 0, scale[:, None]).sum(0)
+                return sum_by(units, divide(by_run, np.maximum(held, scale.sum() / 2)))
+        return np.zeros((1, len(self.baseline) + len(runs)))
+
+    def _drop(self, window: list[str], budget: float) -> Alarm | None:
+        """A drop in the latest runs that shuffling cannot explain, nor good and bad nights."""
+        evidence = Evidence(self.attempts, self.baseline, window)
+        checks = all_checks(evidence, self.metric)
+        suspects = [x for x in checks if x.drop > self.margin + 1e-9]
+        failed = beyond_chance(checks, suspects, budget)
+        if evidence.goes_by_issues and evidence.deterministic:
+            failed += [x for x in suspects if x.kind.endswith("findings") and x.drop >= _LARGE]
+        runs, size = self.spell[-_REMEMBERED:], len(self.baseline)
+        for check in failed:
+            nights = np.nansum(self.levels(check.kind, check.group, runs), 0)
+            spells = nights[:size], nights[size : -len(window)], nights[-len(window) :]
+            # A long window changes little from night to night, so it can take more of the budget.
+            level = budget * len(window) / WINDOWS[-1] / (10 if check.group else 1)
+            if check.drop >= _LARGE or t_test(*spells) <= level:
+                # Where a step down that lasts to the end fits best.
+                fit = -nights[: size - 1 : -1].cumsum() / np.sqrt(np.arange(1, len(runs) + 1))
+                drop = spells[0].mean() - spells[2].mean()
+                return Alarm(
+                    check.kind, check.group, drop, runs[-1 - fit.argmax()], *gate.drops([check])
+                )
+        return None
+
+    def _recovered(self, alarm: Alarm) -> list[str]:
+        """The latest runs, if they are clearly nearer to the baseline than to the alarm's level."""
+        runs = self.spell[self.spell.index(alarm.since) :][-_REMEMBERED:]
+        levels, size = self.levels(alarm.kind, alarm.group, runs), len(self.baseline)
+        nights = np.nansum(levels, 0)
+        # A tool that got worse often varies more than it did in the baseline.
+        noise = max(spread(levels[:, :size]), spread(levels[:, size:-1]), nights[:size].std())
+        for window in (x for x in WINDOWS if x < len(runs)):
+            if 2 * noise / sqrt(window) - nights[-window:].mean() < alarm.drop / 2:
+                return runs[-window:]
+        return []
+
+    def _follow(self, run: str) -> None:
+        self.spell.append(run)
+        if not self.alarm:
+            for size in sorted({min(size, len(self.spell)) for size in WINDOWS}):
+                self.alarm = self.alarm or self._drop(self.spell[-size:], self.budget)
+        elif latest := self._recovered(self.alarm):
+            self.spell = latest
+            self.alarm = self._drop(latest, _AFTER_ALARM)
+
+    def _split(self, run: str) -> None:
+        """While the baseline grows, a drop may have begun within it."""
+        whole, spell, best = self.baseline, [*self.spell, run], None
+        for size in range(1, len(whole) + 1):
+            self.baseline, self.spell = whole[:size], whole[size:] + spell
+            alarm = self._drop(self.spell[-WINDOWS[-1] :], self.budget)
+            if alarm and (not best or alarm.drop > best[0].drop):
+                best = alarm, self.baseline, self.spell
+        self.alarm, self.baseline, self.spell = best or (None, whole, spell)
+
+    def night(self, run: str, size: int) -> Night:
+        """Takes in the next run. It joins the baseline if that has fewer than `size`."""
+        reasons, coverage = self.problems(run, self.baseline)
+        growing = len(self.baseline) < size
+        if not self.attempts.coverage[run].held and not reasons:
+            self.baseline += [run] * growing  # so that an edit cannot start the baseline anew
+            text = f"The cases have changed since {run}."
+            return Night((Reason("too early", NOT_MEASURED, text),), False)
+        if not reasons and self.baseline:
+            if growing and not self.alarm:
+                self._split(run)
+            else:
+                self._follow(run)
+        if self.alarm:
+            return Night((*reasons, self.alarm.reason), True, self.alarm.since, coverage)
+        if reasons:
+            return Night(tuple(reasons), True, None, coverage)
+        evidence = Evidence(self.attempts, self.baseline or [run], [run])
+        reasons = gate.doubts(evidence, self.budget)
+        # On a suite that is too small to gate on, a doubt says nothing against the run.
+        excused = gate.too_small(evidence) and [x.check for x in reasons] == ["half lost"]
+        if not self.baseline and (excused or not reasons):
+            reasons = [
+                Reason("too early", NOT_MEASURED, "There is no earlier run to compare with.")
+            ]
+            excused = True
+        if growing and (excused or not reasons):
+            self.baseline, self.spell = [*self.baseline, run], []
+        return Night(tuple(reasons), False, None, coverage)
+
+    def pin(self, names: Sequence[str]) -> None:
+        for run in names:
+            for reason in self.problems(run, [x for x in names if x != run])[0]:
+                raise InputError(f"{run} is {reason.check}, so it is no baseline; pin another")
+        self.baseline = list(names)
 
 
-def mean_of(values: Array) -> Array:
-    """Each row's mean over the runs that have a value."""
-    return divide(np.nansum(values, 1), np.isfinite(values).sum(1))
-
-
-def _by_unit(values: Array, units: NDArray[np.intp]) -> Array:
-    """Units x runs: how far each run is from the unit's mean."""
-    gaps, width = values - mean_of(values)[:, None], values.shape[1]
-    cells = (units[:, None] * width + np.arange(width)).ravel()
-    sums = np.bincount(cells, np.nan_to_num(gaps).ravel())
-    known = np.bincount(cells, np.isfinite(gaps).ravel()) > 0
-    return np.where(known, sums, np.nan).reshape(-1, width)
-
-
-def chance(gaps: Array, latest: int, limit: float = 0.05) -> float:
-    """The chance that shuffling makes the last columns add up to as little as they do.
-
-    A saddlepoint approximation, as the chances that matter are too small to find by drawing.
-    A chance that is plainly far above `limit` is given as 1.
-    """
-    size, drawn = np.isfinite(gaps).sum(1), np.isfinite(gaps[:, -latest:]).sum(1)
-    seen = -float(np.nansum(gaps[:, -latest:]))
-    spreads = np.nansum(gaps**2, 1) * drawn * (size - drawn) / np.maximum(size * (size - 1), 1)
-    variance = float(spreads.sum())
-    if variance < 1e-18 or NormalDist().cdf(-seen / sqrt(variance)) > min(10 * limit, 0.25):
-        return 1.0
-    # Units with the same values are worked out once.
-    rows = np.sort(np.where(np.isnan(gaps), -inf, -gaps).round(12) + 0.0, 1)
-    rows = np.column_stack([rows, drawn, size])[spreads > 0]
-    kinds, copies = distinct_rows(rows)
-    tilts = np.concatenate([[1e-30], _TILTS * seen / variance])
-    # ways[k] is the log of the sum of exp(tilt * total), over every choice of k columns.
-    ways = np.full((latest + 1, len(kinds), len(tilts)), -inf)
-    ways[0] = 0
-    for column in kinds[:, :-2].T:
-        ways[1:] = np.logaddexp(ways[1:], ways[:-1] + np.outer(column, tilts))
-    logs = copies @ ways[kinds[:, -2].astype(int), np.arange(len(kinds))]
-    bounds = (logs - logs[0] - tilts * seen)[1:]
-    best = int(bounds.argmin())
-    bend = np.diff(bounds, 2)[best - 1] / _STEP**2 if 0 < best < len(bounds) - 1 else 0.0
-    return min(float(np.exp(bounds[best])) / sqrt(1 + 2 * pi * max(bend, 0)), 1.0)
-
-
-def noise(track: Track, baseline: Sequence[int]) -> tuple[float, float]:
-    """One run's standard deviation, and by what factor to widen the variance of a test.
-
-    The factor is above 1 if the baseline's nights differ by more than their units explain.
-    """
-    from scipy.special import chdtri
-
-    gaps, free = _by_unit(track.values[:, baseline], track.units), len(baseline) - 1
-    within = float(np.nansum(gaps**2))
-    if within < 1e-18:
-        return 0.0, 1.0
-    ratio = float((np.nansum(gaps, 0) ** 2).sum()) / within
-    if track.by_night or ratio > chdtri(free, 0.02) / free:
-        return sqrt(within / free * max(ratio, 1)), max(2 * ratio, 1)  # few nights tell it roughly
-    return sqrt(within / free), 1.0
-
-
-def detectable(
-    deviation: float, widen: float, baseline: int, budget: float, margin: float
-) -> float:
-    """Roughly the drop that seven runs would show 4 times in 5. NaN if the runs never varied."""
-    error, quantile = deviation * sqrt(1 / 7 + 1 / baseline), NormalDist().inv_cdf
-    needed = -quantile(budget * (1 - COMPLETION_SHARE) / len(WINDOWS)) * sqrt(widen) * error
-    return max(needed, margin) + quantile(0.8) * error if error else np.nan
-
-
-def levels(track: Track, baseline: Sequence[int]) -> Array:
-    """Each run's score minus the baseline's, on the items that both have, scaled up to all."""
-    usual = track.values[:, baseline]
-    gaps = track.values - mean_of(usual)[:, None]
-    return np.asarray(mean_of(gaps.T) * np.isfinite(usual).sum() / len(baseline))
-
-
-def _is_lower(
-    track: Track, baseline: list[int], window: list[int], widen: float, limit: float
-) -> bool:
-    runs = baseline + window
-    values = track.tested(runs) if track.tested else track.values[:, runs]
-    # Runs with fewer repeats than the baseline's are noisier than shuffling would think.
-    old, new = ((1 / track.repeats[own]).mean() for own in (baseline, window))
-    share = len(window) / len(runs)
-    widen *= max((old * share + new * (1 - share)) / (new * share + old * (1 - share)), 1)
-    limit = max(limit**widen, 1e-200)  # the log of a chance goes with one over the variance
-    return chance(_by_unit(values, track.units), len(window), limit) <= limit
-
-
-def _since(level: Array) -> int:
-    """Where a step down that lasts to the end fits best."""
-    lost = -level[::-1].cumsum()
-    return len(level) - 1 - int((lost / np.sqrt(np.arange(1, len(level) + 1))).argmax())
-
-
-def _has_recovered(
-    track: Track, baseline: list[int], earlier: list[int], latest: list[int], margin: float
-) -> bool:
-    """Whether the latest runs are clearly better than the alarm's earlier ones.
-
-    Only items that both have count, so a night of failures shows no recovery.
-    """
-    old, new = track.values[:, earlier], track.values[:, latest]
-    gains = mean_of(new) - mean_of(old)
-    both = np.isfinite(gains)
-    # A tool that got worse often varies more than it did in the baseline.
-    in_alarm = np.nansum(_by_unit(old, track.units) ** 2) / max(len(earlier) - 1, 1)
-    run_variance = max(noise(track, baseline)[0] ** 2, in_alarm)
-    item_variance = run_variance / (np.isfinite(track.values[:, baseline]).sum() / len(baseline))
-    # Each item's mean on each side is surer the more runs answered it.
-    answers = np.concatenate([np.isfinite(side[both]).sum(1) for side in (old, new)])
-    error = sqrt((item_variance / answers).sum())
-    return bool(gains[both].sum() > max(3 * error, margin / 2))
-
-
-def follow(
-    track: Track, baseline: list[int], watched: list[int], budget: float, margin: float
-) -> Iterator[tuple[int, Look]]:
-    """The state after each watched run. `budget` is the chance of a false alarm for one run."""
-    widen, level = noise(track, baseline)[1], levels(track, baseline)
-    answered = np.isfinite(track.values).sum(0)  # a run with few answers says little of the level
-    runs: list[int] = []  # those since the last recovery
-    state = Look(False, -1)
-    for run in watched:
-        if np.isnan(level[run]):
-            yield run, state
-            continue
-        runs.append(run)
-        limit = max(_HOLD, budget) if state.alarm else budget / len(WINDOWS)
-        # Runs from before a clear recovery say nothing more about the latest.
-        bad = [x for x in runs if state.alarm and x >= state.since]
-        for size in (size for size in WINDOWS if size < len(bad)):
-            if _has_recovered(track, baseline, bad[:-size], bad[-size:], margin):
-                runs = runs[-size:]
-                break
-        windows = (runs[-size:] for size in sorted({min(size, len(runs)) for size in WINDOWS}))
-        if not any(
-            -np.average(level[own], weights=answered[own]) > margin + 1e-9
-            and _is_lower(track, baseline, own, widen, limit)
-            for own in windows
-        ):
-            # An alarm that has ended is not raised again by the same runs.
-            runs, state = [] if state.alarm else runs, Look(False, -1)
-        elif not state.alarm:
-            state = Look(True, runs[_since(level[runs])])
-        yield run, state
-
-
-def follow_all(
-    tracks: dict[str, Track], baseline: list[int], watched: list[int], budget: float, margin: float
-) -> dict[str, Iterator[tuple[int, Look]]]:
-    """Completion has its share of the budget, and the other tracks split the rest."""
-    rest = (1 - COMPLETION_SHARE) / max(len(tracks) - 1, 1)
-    shares = dict.fromkeys(tracks, rest) | {"completion": COMPLETION_SHARE}
-    return {
-        name: follow(track, baseline, watched, budget * shares[name], margin)
-        for name, track in tracks.items()
-    }
+def spread(levels: Array) -> float:
+    """The standard deviation of one run that its units explain."""
+    gaps = levels - mean_of(levels)[:, None]
+    return sqrt(np.nansum(gaps**2) / max(levels.shape[1] - 1, 1))

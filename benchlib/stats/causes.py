@@ -1,29 +1,17 @@
-"""Why two runs differ: which labels flipped, and how much is owed to failed attempts."""
+"""What a change rests on: slices, flipped labels, failed attempts and unjudged findings."""
 
-from typing import Any
+from math import isnan, nan
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from benchlib.scoring.metrics import Array
-from benchlib.stats.pairing import Mask, Rows, answered, codes, failed, take, total
-
-
-def failures_as_wrong(rows: Rows, which: Mask) -> Rows:
-    """The chosen rows, counted as if each failed attempt had given the wrong answer.
-
-    A score leaves out a failed repeat and an unanswered safe case, so a tool can raise its score by
-    failing where it would have been wrong. These counts cannot be raised in that way.
-    """
-    cases = codes(rows["case"], rows["side"])
-    attempts = np.bincount(cases, rows["attempts"])[cases]
-    lost, flawed = failed(rows) & pd.notna(rows["label"]), rows["vulnerable"]
-    hits = {count: rows["outcome"] == count for count in ("tp", "fp", "fn", "tn")}
-    hits["confirmed"] = rows["reason"] == "confirmed"
-    hits["tp"] &= ~hits["confirmed"]
-    hits["fn"] |= lost & flawed
-    hits["fp"] |= lost & ~flawed
-    return rows | {name: np.where(which, hit / attempts, rows[name]) for name, hit in hits.items()}
+from benchlib.stats.checks import Check
+from benchlib.stats.paired import ALPHA, FEWEST_UNITS, Test, paired_test, verdict_of
+from benchlib.stats.rows import Mask, Rows, answered, codes, counts, failures_as_wrong, take, total
+from benchlib.stats.significance import holm, shuffle_test, two_sided
+from benchlib.stats.summary import supposing
 
 
 def both_answered(rows: Rows) -> Mask:
@@ -84,3 +72,74 @@ def flips(rows: Rows) -> pd.DataFrame:
             table[f"{name}_{column}"] = np.array(["; ".join(x) for x in said.values()], object)
     table["change"] = (new - old)[flipped].round(9)
     return pd.DataFrame(table).sort_values(["change", "case", "label"], ignore_index=True)
+
+
+def is_better(check: Check) -> bool:
+    """Whether a gain is significant even if each of the candidate's failures is a wrong answer."""
+    values, units, new = check.to_shuffle(check.measure)
+    failed = np.isnan(check.evidence.where_answered(check.measure.shuffled)[check.items])
+    # The worst that any answer to a case did stands for a failure on it.
+    worst = np.where(np.isnan(values), np.inf, values).min(1, keepdims=True)
+    values = np.where(failed & new & np.isfinite(values), worst, values)
+    return shuffle_test(-values, units, new) < ALPHA / 2
+
+
+def slice_table(
+    rows: Rows, checks: list[Check], failed: list[Check], metric: str, seed: int
+) -> pd.DataFrame:
+    """The metric in each language and class. One has `regressed` only if it fails the gate."""
+    found, worse = [], {check.group for check in failed}
+    own = [check for check in checks if check.group and check.kind == metric]
+    for check in own:
+        kind, _, group = check.group.partition(" ")
+        part = take(rows, rows["vuln_class" if kind == "class" else kind] == group)
+        test = paired_test(*counts(part), metric, seed, resamples=2000)
+        if test.units < FEWEST_UNITS:  # resampling so few gives far too narrow an interval
+            test = test._replace(low=nan, high=nan)
+        p_value = two_sided(*check.to_shuffle(check.measure))
+        found.append((kind, group, *test._replace(p_value=p_value)))
+    table = pd.DataFrame(found, columns=["slice", "group", *Test._fields])
+    table = table.astype(dict.fromkeys(Test._fields, float) | {"units": int})
+    table["p_holm"] = holm(list(table["p_value"].where(table["units"] >= FEWEST_UNITS)))
+    verdicts = []
+    for check, p_holm in zip(own, table["p_holm"], strict=True):
+        if check.group in worse:
+            verdicts.append("regressed")
+        elif p_holm < ALPHA and check.drop < 0 and is_better(check):
+            verdicts.append("improved")
+        else:
+            verdicts.append("inconclusive")
+    return table.assign(verdict=verdicts)[table["units"] > 0].reset_index(drop=True)
+
+
+class Doubt(NamedTuple):
+    """What a comparison lacks."""
+
+    decisions: int = 0  # the unjudged issues of both runs
+    differing: int = 0  # those that one run reports more often than the other
+    low: float = nan  # the difference, if they were decided against the candidate
+    high: float = nan  # and for it
+    could_overturn: bool = False
+
+
+def doubt(rows: Rows, test: Test, metric: str, margin: float, seed: int) -> Doubt:
+    """Runs the test again on the most one-sided decisions. An issue has one for both runs."""
+    waiting = rows["unjudged"] > 0
+    if not waiting.any() or metric == "recall":
+        return Doubt()
+    issues, sides = codes(rows["case"], rows["issue"]), [rows["side"] == side for side in (0, 1)]
+    old, new = (np.bincount(issues, rows["unjudged"] * side) for side in sides)
+    reported = rows["tp"] + rows["confirmed"] + rows["fp"] + rows["unjudged"]
+    # A real issue helps the run in which it is the larger share of all findings.
+    before, after = (max(reported[side].sum(), 1e-9) for side in sides)
+    helps = (new / after > old / before)[issues]
+    tests = [
+        paired_test(*counts(supposing(rows, real)), metric, seed, resamples=2000)
+        for real in (helps, ~helps, True, False)
+    ]
+    differences = [x.difference for x in (test, *tests) if not isnan(x.difference)] or [nan]
+    low, high, verdict = min(differences), max(differences), verdict_of(test, margin, metric)
+    overturned = any(verdict_of(other, margin, metric) != verdict for other in tests)
+    either_way = verdict == "inconclusive" and low < -1e-9 and high > 1e-9
+    differing = int((np.abs(new - old) > 1e-9).sum())
+    return Doubt(len(pd.unique(issues[waiting])), differing, low, high, overturned or either_way)

@@ -1,14 +1,13 @@
 """How many of the cases that a run should hold are really there."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from math import nan
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from benchlib.scoring.table import FEWEST_SAMPLED
-from benchlib.stats.pairing import Mask, Rows
+from benchlib.stats.rows import Rows
 
 MIN_COVERAGE = 0.9
 
@@ -20,6 +19,7 @@ class Coverage(NamedTuple):
     missing: dict[str, str]
     undrawn: frozenset[str] = frozenset()  # neither held nor due: a sample stands for them
     stopped: bool = False  # it stopped early, so no share is enough
+    planned: frozenset[str] = frozenset()  # the cases that it set out to review
 
     @property
     def due(self) -> int:
@@ -59,15 +59,36 @@ def coverage_of(rows: Rows) -> Coverage:
     statuses = zip(rows["case"][absent], rows["status"][absent], strict=True)
     missing = {case: _WHY[status] for case, status in statuses if case not in held}
     undrawn = frozenset(rows["case"][(rows["status"] == "not_sampled") & ~absent])
-    return Coverage(held, missing, undrawn, bool(rows["stopped_early"].any()))
-
-
-def planned_cases(rows: Rows) -> Mask:
-    """Which rows are of a case that the run set out to review."""
-    return np.asarray(pd.notna(rows["case"]) & (rows["status"] != "out_of_scope"))
+    planned = frozenset(rows["case"][pd.notna(rows["case"]) & (rows["status"] != "out_of_scope")])
+    return Coverage(held, missing, undrawn, bool(rows["stopped_early"].any()), planned)
 
 
 def languages_of(rows: Rows) -> set[str]:
     """The languages that a run covers, however few of their cases it holds."""
     covered = (rows["attempts"] > 0) | rows["missing"] | (rows["status"] == "not_sampled")
     return set(rows["language"][covered])
+
+
+def side_by_side(
+    baseline: Sequence[Coverage],
+    candidate: Coverage,
+    due: frozenset[str],
+    shared_units: int,
+    changed: Mapping[str, str],
+) -> tuple[Coverage, Coverage]:
+    """The baseline's runs together, and the candidate, both held to the cases that are due.
+
+    `changed` says why a case that both hold cannot be compared.
+    """
+    before = Coverage(
+        frozenset().union(*(run.held for run in baseline)),
+        baseline[-1].missing,
+        frozenset.intersection(*(run.undrawn for run in baseline)),
+        any(run.stopped for run in baseline),
+    )
+    after = candidate
+    if shared_units < FEWEST_SAMPLED:  # two samples may each be large, and hardly overlap
+        before, after = before.alone(), after.alone()
+    before, after = before.among(due), after.among(due - before.undrawn)
+    lost = {case: changed[case] for case in before.held & after.held if case in changed}
+    return before, after._replace(held=after.held.difference(lost), missing=after.missing | lost)

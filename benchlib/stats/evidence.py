@@ -1,141 +1,260 @@
-"""What two runs' findings can be compared on, and what is missing from that."""
+"""What two groups of attempts can be compared on. Every gate builds this, and nothing else."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from math import nan
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
-from benchlib.model import UNKNOWN_SOURCE, Run
-from benchlib.scoring.pool import Answer, Answers, Pool
-from benchlib.scoring.table import stood_for
-from benchlib.stats import turnover
-from benchlib.stats.drift import completion_verdict
-from benchlib.stats.paired import Test, paired_test
-from benchlib.stats.settings import DEFAULT_MARGIN
+from benchlib import taxonomy
+from benchlib.model import UNKNOWN_SOURCE
+from benchlib.scoring.decided import POOL_FOUND, POOL_MISSED
+from benchlib.scoring.metrics import COUNTS, Array
+from benchlib.stats.coverage import coverage_of
+from benchlib.stats.rows import Mask, Rows, answered, as_rows, by_run, codes, outcomes, take
+from benchlib.stats.significance import Codes, mean_of
 
-
-def on_same_source(pool: Pool, old: Run, new: Run) -> tuple[Answers, Answers]:
-    """Both runs' answers. With no source at hand, only their digests tell that it changed."""
-
-    def same(case: str) -> bool:
-        digests = {run.scope[case][0] for run in (old, new) if run.scope and case in run.scope}
-        return len(digests - {UNKNOWN_SOURCE}) < 2
-
-    return pool.answers[old.name], {x: own for x, own in pool.answers[new.name].items() if same(x)}
+_EFFORT = ["attempts", "completed", "first_try", "cost", "seconds"]
 
 
-def comparable(old: Answers, new: Answers) -> tuple[Answers, Answers]:
-    """The completed attempts at the cases where both have one, less files that only some read."""
-    before, after = {}, {}
-    for case in old:
-        sides = [[x for x in run.get(case, ()) if x.ok] for run in (old, new)]
-        failed_on = [x.unread for side in sides for x in side]
-        # Where every attempt stumbles over a file, what they did find in it can be compared.
-        if unread := {
-            file for x in failed_on for file in x if not all(file in y for y in failed_on)
-        }:
-            for side in sides:
-                read = (frozenset(i for i in x.issues if i.file not in unread) for x in side)
-                side[:] = [x._replace(issues=own) for x, own in zip(side, read, strict=True)]
-        if all(sides):
-            before[case], after[case] = sides
-    return before, after
+def without_labels(verdicts: pd.DataFrame, findings: pd.DataFrame) -> pd.DataFrame:
+    """The verdicts as they would be if the suite had no labels: every issue is unjudged."""
+    keys = ["run", "case", "repeat"]
+    attempts = verdicts.copy()
+    attempts[_EFFORT] = verdicts.groupby(keys)[_EFFORT].transform("sum", min_count=1)
+    attempts = attempts.dropna(subset="case").drop_duplicates(keys)
+    # What a scan found before it broke off says nothing about the issues that it lacks.
+    whole = (attempts["status"] == "ok") | attempts["unread"].astype(bool)
+    counted = ~findings["reason"].isin(("quality only", "low confidence"))
+    told = findings[counted].dropna(subset="issue").rename(columns={"title": "finding"})
+    about = ["issue", "path", "line", "cwe", "finding"]
+    told = told.drop_duplicates([*keys, "issue"])[keys + about].merge(attempts[whole][keys])
+    table = attempts.assign(whole=whole).drop(columns=about).merge(told, "left")
+    table[_EFFORT] = table[_EFFORT].div(table.groupby(keys)["run"].transform("size"), axis=0)
+    reason = np.select([table["issue"].notna(), table.pop("whole")], ["unjudged", "no finding"], "")
+    classes = {cwe: taxonomy.class_of(cwe) for cwe in table["cwe"].dropna().unique()}
+    table = table.assign(
+        reason=np.where(reason == "", "tool error", reason),
+        vuln_class=table["cwe"].map(classes),
+        **dict.fromkeys(("label", "vulnerable", "outcome", "decision", "judge"), None),
+        **dict.fromkeys((*COUNTS, "unjudged", "confirmed", "ignored", "extra", "label_digest"), 0),
+    )
+    unmapped = verdicts[verdicts["case"].isna()]
+    return pd.concat([table, unmapped], ignore_index=True) if len(unmapped) else table
 
 
-def blocks(old: Answers, new: Answers) -> list[turnover.Block]:
-    """What `turnover` tests, from `comparable` answers. Cases that shared a call stay together."""
-    from scipy.cluster.hierarchy import DisjointSet
-
-    together, joined = DisjointSet(old), defaultdict(list)
-    for run in (old, new):
-        first: dict[object, str] = {}
-        for case, answers in run.items():
-            for made in (x.attempt for x in answers if x.attempt):
-                if made.case is None or made.batch:
-                    together.merge(first.setdefault(made.batch, case), case)
-    for case in old:
-        done = (tuple(x.attempt and x.attempt.repeat for x in run[case]) for run in (old, new))
-        joined[together[case], *done].append(case)
-
-    def attempts(run: Answers, cases: list[str]) -> list[frozenset[object]]:
-        repeats = zip(*(run[case] for case in cases), strict=True)
-        return [frozenset(issue for x in repeat for issue in x.issues) for repeat in repeats]
-
-    return [(attempts(old, cases), attempts(new, cases)) for cases in joined.values()]
+def _firsts(numbers: Codes) -> Codes:
+    """The first row that has each number."""
+    return np.unique(numbers, return_index=True)[1]
 
 
-def _completion(old: Answers, new: Answers, first_try: bool, seed: int) -> Test:
-    """The paired test of how many attempts ended well, as in `compare`."""
+class Attempts:
+    """All attempts of some runs, as arrays with a column for each run and repeat.
 
-    def counts(answers: list[Answer]) -> list[list[float]]:
-        made = [(x.ok, x.attempt.first_status) for x in answers if x.attempt]
-        share = sum(ok and (not first_try or first in (None, "ok")) for ok, first in made)
-        return [[share / len(made), 0, 1 - share / len(made), 0]]
+    Their rows are cases, flaws or cells. A cell is one class of flaw in one case.
+    """
 
-    cases = [x for x in old if all(any(a.attempt for a in run.get(x, ())) for run in (old, new))]
-    a, b = (np.array([counts(run[x]) for x in cases]).reshape(-1, 1, 4) for run in (old, new))
-    return paired_test(a, b, "recall", seed)
+    def __init__(self, verdicts: pd.DataFrame, missing_as_failed: bool = False) -> None:
+        self.runs = by_run(verdicts)
+        self.coverage = {run: coverage_of(own) for run, own in self.runs.items()}
+        rows = as_rows(verdicts)
+        rows = take(rows, (rows["attempts"] > 0) & (missing_as_failed | ~rows["missing"]))
+        self._column = codes(rows["run"], rows["repeat"])
+        owners = rows["run"][_firsts(self._column)]
+        self._width = len(owners)
+        self.columns = {run: np.flatnonzero(owners == run) for run in self.runs}
+        case, self.cases = pd.factorize(rows["case"])
+        self.units = codes(rows["unit"][_firsts(case)])
+        cell = codes(case, rows["vuln_class"])
+        self.case_of = case[_firsts(cell)]
+        self.groups = {
+            "language": pd.factorize(rows["language"][_firsts(cell)], sort=True),
+            "class": pd.factorize(rows["vuln_class"][_firsts(cell)], sort=True),
+        }
+        self.by_class = "mean" in rows["overall"][:1]
+        self._add_endings(rows, case)
+        self._add_counts(rows, cell)
+        self._add_flaws(rows, cell)
+        self._add_issues(rows, cell)
+
+    def _sum(self, items: Codes, values: NDArray[Any], which: Mask | slice = slice(None)) -> Array:
+        """Items x attempts. `items` has a number for each of the chosen rows."""
+        size = items.max(initial=-1) + 1
+        places = items * self._width + self._column[which]
+        sums = np.bincount(places, values[which], size * self._width)
+        return sums.astype(float).reshape(size, self._width)
+
+    def _add_endings(self, rows: Rows, case: Codes) -> None:
+        """For each case: whether an attempt was made, how it ended, and on what source."""
+        self.made = self._sum(case, rows["attempts"]) > 0
+        self.answered = self._sum(case, answered(rows)) > 0
+        self.unread: dict[int, dict[int, tuple[str, ...]]] = defaultdict(dict)
+        for row in np.flatnonzero(rows["unread"].astype(bool)):
+            self.unread[self._column[row]][case[row]] = rows["unread"][row]
+        # With no label to lose, a file that was not read is held against the baseline's instead.
+        went_on = (self._sum(case, pd.notna(rows["label"])) == 0) & self.answered
+        went_on &= self._sum(case, rows["status"] == "partial") > 0
+        self.completed, self.first_try = (
+            np.where(went_on, 1, self._sum(case, rows[name]).round(9))
+            for name in ("completed", "first_try")
+        )
+        source = np.where(rows["source_digest"] == UNKNOWN_SOURCE, None, rows["source_digest"])
+        self.versions = np.full((2, *self.made.shape), -1)  # of source and labels; -1 if unknown
+        for version, digests in zip(self.versions, (source, rows["label_digest"]), strict=True):
+            version[case, self._column] = pd.factorize(digests)[0]
+
+    def _add_counts(self, rows: Rows, cell: Codes) -> None:
+        self.counts = {name: self._sum(cell, hit) for name, hit in outcomes(rows).items()}
+        self.counts["unjudged"] = self._sum(cell, (rows["reason"] == "unjudged") + rows["extra"])
+        # Findings on none of the suite's own labels, whatever triage made of them.
+        decided = np.isin(rows["reason"], ("confirmed", "judged false", "ignored"))
+        self.counts["stray"] = self.counts["unjudged"] + self._sum(cell, decided)
+
+    def _add_flaws(self, rows: Rows, cell: Codes) -> None:
+        """The known flaws: those with a label, and those that triage confirmed."""
+        triaged = (rows["reason"] == POOL_FOUND) | (rows["reason"] == POOL_MISSED)
+        known = rows["vulnerable"] | triaged
+        own = take(rows, known)
+        flaw = codes(own["case"], own["label"], own["decision"])
+        found = (rows["outcome"] == "tp") | (rows["reason"] == POOL_FOUND)
+        self.flaws_found = (self._sum(flaw, found, known) > 0).astype(float)
+        first = _firsts(flaw)
+        self.flaw_cells, self.flaw_triaged = cell[known][first], triaged[known][first]
+        told = take(rows, rows["reason"] == "confirmed")
+        places = zip(told["decision"], told["path"], told["line"], strict=True)
+        place = {decision: f"{path}:{line:.0f}" for decision, path, line in places}
+        names = np.where(pd.isna(own["label"]), own["decision"], own["label"])[first]
+        self.flaw_names = np.array([place.get(name, name) for name in names], object)
+
+    def _add_issues(self, rows: Rows, cell: Codes) -> None:
+        """The unjudged issues of each attempt. Most come up once, so a table would be too large."""
+        told = np.flatnonzero(pd.notna(rows["issue"]))
+        issue, self.issue_ids = pd.factorize(rows["issue"][told])
+        first = told[_firsts(issue)]
+        self.issue_cells, self.issue_paths = cell[first], rows["path"][first]
+        order = np.argsort(self._column[told], kind="stable")
+        ends = np.bincount(self._column[told], minlength=self._width).cumsum()
+        self.issues = np.split(issue[order], ends[:-1])
 
 
-def due_cases(pool: Pool, old: Run, new: Run) -> list[str]:
-    """The cases that the baseline planned, in the languages that the candidate was recorded on."""
-    cases = pool.scoring.suite.cases
-    languages = {x.language for x in cases if new.scope is None or x.id in new.scope}
-    if old.scope is None:
-        planned = {x for x, own in pool.answers[old.name].items() if any(a.attempt for a in own)}
-    else:
-        planned = set(old.scope)
-    # A sample stands for what it was drawn from, if enough of it is in the baseline too.
-    if new.is_sample:
-        languages |= {x.language for x in cases if any(x.id in each for each in new.samples)}
-        unshared = {x.id: "" for x in cases if x.id not in planned}
-        planned -= stood_for(new, pool.scoring.suite, unshared) - set(new.scope or ())
-    return [x.id for x in cases if x.id in planned and x.language in languages]
+class Finds(NamedTuple):
+    """Flaws or issues, and who found them."""
+
+    found: Array  # items x attempts: 1, 0, or NaN where the attempt cannot tell
+    cells: Codes
+    names: NDArray[Any]
 
 
-def _why_left_out(run: Run, case: str, answers: Answers) -> str | None:
-    if case not in answers:
-        return "source changed" if case in (run.scope or ()) else f"not recorded by {run.name}"
-    if any(x.ok for x in answers[case]):
-        return None
-    failed = any(x.attempt for x in answers[case])
-    return f"{run.name} failed" if failed else f"never attempted by {run.name}"
+class Evidence:
+    """A baseline's attempts beside a candidate's, on the cases that both hold unchanged.
 
+    Arrays have a column for each attempt, and `new` marks the candidate's.
+    """
 
-def _unread(answers: Answers) -> set[tuple[str, str]]:
-    return {(case, file) for case, own in answers.items() for x in own for file in x.unread}
+    def __init__(self, attempts: Attempts, baseline: Sequence[str], candidate: Sequence[str]):
+        self.attempts, self.baseline, self.candidate = attempts, baseline, candidate
+        columns = [attempts.columns[run] for run in (*baseline, *candidate)]
+        self._columns = np.concatenate(columns)
+        self.run_of = np.repeat(np.arange(len(columns)), [len(own) for own in columns])
+        self.new = self.run_of >= len(baseline)
+        versions = attempts.versions[:, :, self._columns]
+        latest = attempts.versions[:, :, columns[-1]].max(2, initial=-1, keepdims=True)
+        same = ((versions == latest) | (versions < 0) | (latest < 0)).all(0)
+        made = attempts.made[:, self._columns] & same
+        self.shared = made[:, self.new].any(1) & made[:, ~self.new].any(1)
+        self.made = made & self.shared[:, None]
+        self.answered = self.made & attempts.answered[:, self._columns]
+        self.units = len(np.unique(attempts.units[self.shared]))
 
+    def ended(self, how: str) -> Array:
+        """Cases x attempts: how much of each was `completed`, or so at the `first_try`."""
+        return np.where(self.made, getattr(self.attempts, how)[:, self._columns], np.nan)
 
-def completed(answers: Answers, cases: list[str]) -> float:
-    planned = [x.ok for case in cases for x in answers.get(case, ())]
-    return sum(planned) / len(planned) if planned else nan
+    def count(self, *names: str) -> Array:
+        """Cells x attempts: the sum of these counts. A failed attempt misses its flaws."""
+        counts = sum(self.attempts.counts[name][:, self._columns] for name in names)
+        return np.where(self.made[self.attempts.case_of], counts, np.nan)
 
+    def where_answered(self, values: Array, cells: Codes | slice = slice(None)) -> Array:
+        """Without the failed attempts."""
+        return np.where(self.answered[self.attempts.case_of[cells]], values, np.nan)
 
-def faults(old: Answers, new: Answers, due: list[str], least: float, seed: int) -> list[str]:
-    """Failures never count as lost issues, so they have to fail the gate in their own right."""
-    found, compared = [], len(comparable(old, new)[0])
-    if not compared or compared < least * len(due) - 1e-9:
-        found.append(f"only {compared} of the {len(due)} cases could be compared")
-    if (share := completed(new, due)) < least - 1e-9:
-        found.append(f"the candidate completed only {share:.0%} of its attempts")
-    elif any(
-        completion_verdict(_completion(old, new, first_try, seed), DEFAULT_MARGIN) == "regressed"
-        for first_try in (False, True)
-    ):
-        found.append("the candidate's attempts fail, or need a retry, more often")
-    if least and (files := _unread(new) - _unread(old)):
-        found.append(f"the candidate failed on {len(files)} of the files that the baseline read")
-    return found
+    def as_scored(self, values: Array, cells: Codes | slice = slice(None)) -> Array:
+        """Without the failed repeats of a case that the same run did answer, as in a score."""
+        return np.where(self._scored[self.attempts.case_of[cells]], values, np.nan)
 
+    @cached_property
+    def _scored(self) -> Mask:
+        same_run = self.run_of[:, None] == self.run_of
+        return np.asarray(self.answered | (self.answered.astype(float) @ same_run == 0))
 
-def left_out(pair: Sequence[Run], held: Sequence[Answers], due: list[str]) -> dict[str, str]:
-    """Each case or file that cannot be compared, and why."""
-    one_sided = sorted(held[0].keys() ^ held[1].keys())
-    reasons = dict.fromkeys(one_sided, "not in both runs")
-    both = _unread(held[0]) & _unread(held[1])
-    for run, own in zip(pair, held, strict=True):
-        reasons |= {x: why for x in due if (why := _why_left_out(run, x, own))}
-        unread = sorted(_unread(own) - both)
-        reasons |= {f"{case}: {file}": f"unread by {run.name}" for case, file in unread}
-    return reasons
+    def sides(self, values: Array) -> tuple[Array, Array]:
+        """Each item's mean in the baseline and in the candidate; 0 unless both have one."""
+        before, after = mean_of(values[:, ~self.new]), mean_of(values[:, self.new])
+        both = np.isfinite(before + after)
+        return np.where(both, before, 0), np.where(both, after, 0)
+
+    def totals(self, values: Array) -> tuple[float, float]:
+        """The same, added up: what one pass over the cases gives."""
+        before, after = self.sides(values)
+        return float(before.sum()), float(after.sum())
+
+    @cached_property
+    def findings(self) -> tuple[float, float]:
+        """How many findings one pass of each side gives."""
+        reported = self.count("tp", "fp", "confirmed", "unjudged")
+        return self.totals(self.where_answered(reported))
+
+    @cached_property
+    def flaws(self) -> Finds:
+        """The known flaws. A failed attempt misses them."""
+        own = self.attempts
+        made = self.made[own.case_of[own.flaw_cells]]
+        found = np.where(made, own.flaws_found[:, self._columns], np.nan)
+        return Finds(found, own.flaw_cells, own.flaw_names)
+
+    @cached_property
+    def issues(self) -> Finds:
+        """The known flaws, and then the unjudged issues. A failed attempt says nothing of them."""
+        own = self.attempts
+        told = [own.issues[column] for column in self._columns]
+        issues, rows = np.unique(np.concatenate([np.zeros(0, np.intp), *told]), return_inverse=True)
+        found = np.zeros((len(issues), len(told)))
+        found[rows, np.repeat(np.arange(len(told)), [len(x) for x in told])] = 1
+        cells = own.issue_cells[issues]
+        for (case, file), attempts in self.unread.items():
+            # Where every attempt stumbles over a file, what they did find in it can be compared.
+            if len(attempts) < self.answered[case].sum():
+                inside = (own.case_of[cells] == case) & (own.issue_paths[issues] == file)
+                found[np.ix_(inside, attempts)] = np.nan
+        cells = np.concatenate([self.flaws.cells, cells])
+        found = self.where_answered(np.vstack([self.flaws.found, found]), cells)
+        return Finds(found, cells, np.concatenate([self.flaws.names, own.issue_ids[issues]]))
+
+    @cached_property
+    def unread(self) -> dict[tuple[int, str], list[int]]:
+        """The attempts that went on past each case's file without reading it."""
+        attempts = defaultdict(list)
+        for number, column in enumerate(self._columns):
+            for case, files in self.attempts.unread.get(column, {}).items():
+                for file in files if self.answered[case, number] else ():
+                    attempts[case, file].append(number)
+        return attempts
+
+    @cached_property
+    def goes_by_issues(self) -> bool:
+        """Whether too few flaws are known, so that all issues not judged false stand for them."""
+        own = self.attempts
+        if not own.flaw_triaged.all() or not len(own.issue_ids):
+            return False
+        return self.totals(self.flaws.found)[0] < 10
+
+    @cached_property
+    def deterministic(self) -> bool:
+        """Whether the baseline is a scanner that always said the same."""
+        if not all(self.attempts.runs[run]["deterministic"].all() for run in self.baseline):
+            return False
+        return bool(np.isin(self.sides(self.issues.found)[0], (0, 1)).all())

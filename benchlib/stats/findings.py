@@ -1,85 +1,63 @@
-"""Did a tool's findings change? It takes no labels to tell."""
+"""Did a tool's findings change? The gate for two runs, where there are no labels."""
 
 from collections import Counter
-from collections.abc import Iterable
-from math import isnan, nan
+from collections.abc import Iterable, Iterator
+from math import comb, nan
 from pathlib import Path
 from statistics import multimode
 
+import numpy as np
 import pandas as pd
-from msgspec import Struct
+from msgspec.structs import replace
 
 from benchlib.errors import InputError, NoRuns
 from benchlib.model import Run
+from benchlib.options import Gate
 from benchlib.readers.runs import RunsLike, as_runs, pick_pair
-from benchlib.scoring.pool import Answers, gather
+from benchlib.scoring.findings import findings
+from benchlib.scoring.table import score
 from benchlib.series import oldest_first
-from benchlib.stats import evidence, turnover
-from benchlib.stats.coverage import MIN_COVERAGE
-from benchlib.stats.drift import SETTINGS
-from benchlib.stats.overlap import issue_table, sightings
-from benchlib.stats.settings import check_coverage, read_fail_on
-from benchlib.suites.load import SuiteLike
+from benchlib.stats import words
+from benchlib.stats.checks import Check, all_checks
+from benchlib.stats.evidence import Evidence, without_labels
+from benchlib.stats.gate import checked, judge
+from benchlib.stats.outcome import FAILED, NOT_MEASURED, Outcome, Reason
+from benchlib.stats.pair import Pair, TwoRuns
+from benchlib.suites.load import SuiteLike, as_suite
 
-_COUNTS = ["baseline_found", "baseline_repeats", "candidate_found", "candidate_repeats"]
+_LEVEL = 0.03  # what `lost findings` gets of the false alarms when there is no other slice
+_FAILURES = ("dead", "failing", "completion", "first try")
 
 
-class FindingsComparison(Struct, frozen=True):
+class FindingsComparison(TwoRuns, frozen=True):
     """The candidate's issues against the baseline's.
 
-    `verdict` is `changed` or `inconclusive`, and a gate should go by `passed`. `lost` and `new` are
-    DataFrames of the issues that only one run reports, the steadiest first. `shifted` has those
-    that both report, in different shares of their repeats.
+    A gate should go by `passed`; `answer` and `reasons` say why not. `verdict` is `changed` or
+    `inconclusive`. `lost` and `new` are DataFrames of the issues that only one run reports, the
+    steadiest first. `shifted` has those that both report, in different shares of their repeats.
     """
 
-    baseline: str
-    candidate: str
-    verdict: str
-    p_value: float  # NaN if there was no test; 0 or 1 against a deterministic scanner
     lost: pd.DataFrame
     new: pd.DataFrame
     shifted: pd.DataFrame
     issues: tuple[int, int]  # each run's, on the cases compared
-    cases: int  # compared, as both runs completed an attempt
-    varying: int  # of these, the independent ones on which not all attempts agree
-    due: int  # cases that should have been
+    varying: int  # the independent units on which not all attempts agree
+    due: int  # cases that should have been compared
     repeats: tuple[int, int]  # completed by each run, on most cases
     deterministic: bool
-    repeats_needed: tuple[int, int] | None  # set if these repeats could hide even a large change
+    repeats_needed: tuple[int, int] | None  # set if with these no change could be beyond chance
     completion: tuple[float, float]
     failures: dict[str, dict[str, int]]  # each run's attempts that did not end well, by status
-    left_out: dict[str, str]  # each case or file that could not be compared, and why
-    faults: tuple[str, ...]  # why the evidence is too incomplete to pass a gate
-    changed: dict[str, tuple[object, object]]  # the settings that differ
-    unmapped: dict[str, int]
-    fail_on: tuple[str, ...]
-    samples: tuple[str, ...] = ()  # the runs that are samples
 
     @property
-    def gate(self) -> str:
-        """`passed`, or why not: `changed`, `incomplete`, `untestable` or `inconclusive`."""
-        if self.verdict == "changed":
-            return "changed"
-        if self.faults:
+    def faults(self) -> tuple[str, ...]:
+        """Why the evidence is too incomplete to pass a gate."""
+        return tuple(x.text for x in self.outcome.reasons if self._word(x) == "incomplete")
+
+    def _word(self, reason: Reason) -> str:
+        if reason.check in _FAILURES:
             return "incomplete"
-        if self.repeats_needed and "untestable" in self.fail_on:
-            return "untestable"
-        return "inconclusive" if "inconclusive" in self.fail_on else "passed"
-
-    @property
-    def passed(self) -> bool:
-        """What a gate should go by: false if the findings changed or evidence is missing."""
-        return self.gate == "passed"
-
-    @property
-    def headline(self) -> str:
-        """One word for the whole comparison: why the gate failed, or else the verdict."""
-        return self.verdict if self.passed else self.gate
-
-    def _repr_html_(self) -> str:
-        from benchlib.display.findings import comparison_html
-
-        return comparison_html(self)._repr_html_()
+        return "changed" if reason.answer == FAILED else super()._word(reason)
 
     def __repr__(self) -> str:
         return (
@@ -88,17 +66,185 @@ class FindingsComparison(Struct, frozen=True):
         )
 
 
-def _differences(old: Answers, new: Answers) -> tuple[pd.DataFrame, ...]:
+def issue_table(evidence: Evidence, verdicts: pd.DataFrame) -> pd.DataFrame:
+    """The issues that both sides could have reported, each told by its most frequent finding."""
+    found, _, names = evidence.issues
+    table = pd.DataFrame({"issue": pd.array(names, "str")})
+    for name, side in (("baseline", ~evidence.new), ("candidate", evidence.new)):
+        table[f"{name}_found"] = np.nansum(found[:, side], 1).astype(int)
+        table[f"{name}_repeats"] = np.isfinite(found[:, side]).sum(1)
+    table = table[(table["baseline_repeats"] > 0) & (table["candidate_repeats"] > 0)]
+    told = verdicts[["issue", "case", "path", "line", "cwe", "finding"]].dropna(subset="issue")
+    told = told.value_counts(dropna=False).reset_index().drop_duplicates("issue")
+    told = told.drop(columns="count").rename(columns={"path": "file", "finding": "title"})
+    return told.merge(table).sort_values(["case", "file", "line", "issue"], ignore_index=True)
+
+
+def _differences(table: pd.DataFrame) -> tuple[pd.DataFrame, ...]:
     """The issues that are lost, new and shifted, each with the largest change first."""
-    before, after, rows = sightings(old), sightings(new), {}
-    for issue in before.keys() | after.keys():
-        rows[issue] = before[issue], len(old[issue.case]), after[issue], len(new[issue.case])
-    table = issue_table(rows, _COUNTS)
-    was, of, now, now_of = (table[name] for name in _COUNTS)
-    order = pd.DataFrame({"gap": (now / now_of - was / of).abs(), "seen": was + now})
-    order = order[order["gap"] > 1e-9].sort_values(["gap", "seen"], ascending=False, kind="stable")
+    was, now = table["baseline_found"], table["candidate_found"]
+    gap = (now / table["candidate_repeats"] - was / table["baseline_repeats"]).abs()
+    order = pd.DataFrame({"gap": gap, "seen": was + now})[gap > 1e-9]
+    order = order.sort_values(["gap", "seen"], ascending=False, kind="stable")
     kinds = (now == 0, was == 0, (was > 0) & (now > 0))
     return tuple(table.loc[order.index[x[order.index]]].reset_index(drop=True) for x in kinds)
+
+
+def listing(title: str, table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Issues as a table of an outcome, unless there are none."""
+    if table.empty:
+        return
+    shown = {
+        "case": table["case"],
+        "place": table["file"].fillna("") + (":" + table["line"].astype("string")).fillna(""),
+        "cwe": "CWE-" + table["cwe"].astype("string"),
+    }
+    for side in ("baseline", "candidate"):
+        found, repeats = (table[f"{side}_{x}"].astype(str) for x in ("found", "repeats"))
+        shown[side] = found + " of " + repeats
+    yield (
+        f"{title}: {words.plural(len(table), 'issue')}",
+        pd.DataFrame(shown | {"title": table["title"]}),
+    )
+
+
+def _repeats_needed(units: int, old: int, new: int) -> tuple[int, int] | None:
+    """The fewest repeats with which shuffling could show a change, if these are too few."""
+    plans = [(a, b) for a in range(old, old + 8) for b in range(new, new + 8)]
+    enough = [(a, b) for a, b in plans if (1 / comb(a + b, b)) ** max(units, 1) < _LEVEL]
+    fewest = min(enough, key=lambda plan: (sum(plan), plan[1]), default=(4, 3))
+    return None if fewest == (old, new) else fewest
+
+
+def _unanswered(pair: Pair) -> tuple[dict[str, dict[str, int]], dict[str, str]]:
+    """Each run's failed attempts by status, and the cases and files that they leave out."""
+    failures, left_out, evidence = {}, dict(pair.left_out), pair.evidence
+    for run, side in ((pair.baseline, ~evidence.new), (pair.candidate, evidence.new)):
+        own = pair.verdicts[(pair.verdicts["run"] == run) & (pair.verdicts["attempts"] > 0)]
+        statuses = own.drop_duplicates(["case", "repeat"])["status"]
+        failures[run] = dict(Counter(statuses[statuses != "ok"]))
+        silent = pair.attempts.cases[evidence.shared & ~evidence.answered[:, side].any(1)]
+        left_out |= dict.fromkeys(silent, f"{run} failed")
+        for (case, file), attempts in evidence.unread.items():
+            if side[attempts].all():
+                left_out[f"{pair.attempts.cases[case]}: {file}"] = f"unread by {run}"
+    return failures, left_out
+
+
+def _notes(change: FindingsComparison) -> Iterator[str]:
+    issues = words.plural(change.issues[0], "issue")
+    yield f"It lost {len(change.lost):,} of the baseline's {issues}, and has {len(change.new):,} new."
+    if change.deterministic:
+        yield f"{change.baseline} is a deterministic scanner, so any difference is a change."
+    elif change.repeats_needed and change.cases:
+        old, new = change.repeats_needed
+        yield (
+            f"With these repeats, only a large change can show. For a smaller one, record the "
+            f"baseline with --repeats {old} and the candidate with --repeats {new}."
+        )
+    elif change.cases:
+        yield f"The p-value of a change, for better or worse, is {words.p_value(change.p_value)}."
+    yield (
+        f"Compared on {change.cases} of {words.plural(change.due, 'case')}. Completion: from "
+        f"{' to '.join(map(words.percent, change.completion))}."
+    )
+    for run, statuses in change.failures.items():
+        if told := ", ".join(f"{number} {status}" for status, number in sorted(statuses.items())):
+            yield f"Attempts of {run} that did not end well: {told}."
+
+
+def _completion(evidence: Evidence) -> tuple[float, float]:
+    before, after = evidence.totals(evidence.ended("completed"))
+    cases = int(evidence.shared.sum()) or nan
+    return before / cases, after / cases
+
+
+def judge_issues(pair: Pair) -> tuple[list[Check], list[Reason]]:
+    """The checks, and the reasons not to pass. No margin excuses a change in the issues."""
+    checks, gate = all_checks(pair.evidence, None), pair.gate
+    suspects = [x for x in checks if x.drop > (gate.margin if x.kind in _FAILURES else 0) + 1e-9]
+    reasons = pair.stop_reasons + judge(pair.evidence, checks, suspects, pair.gaps).reasons
+    # A failure makes no issue lost, so it has to count in its own right.
+    done = _completion(pair.evidence)[1]
+    if done < (gate.min_coverage or 0) - 1e-9 and not reasons:
+        text = f"Only {words.percent(done)} of the attempts ended well; record again to retry."
+        reasons.append(Reason("incomplete", NOT_MEASURED, text))
+    return checks, reasons
+
+
+def of_issues(pair: Pair) -> FindingsComparison:
+    """The gate for two runs on cases with no labels."""
+    evidence, fail_on = pair.evidence, pair.gate.fail_on or ()
+    checks, reasons = judge_issues(pair)
+    table = issue_table(evidence, pair.verdicts)
+    lost, new, shifted = _differences(table)
+    tries = [evidence.answered[:, side].sum(1) for side in (~evidence.new, evidence.new)]
+    compared = (tries[0] > 0) & (tries[1] > 0)
+    old, now = (max(multimode(x[compared].tolist()), default=0) for x in tries)
+    seen = table["baseline_found"] + table["candidate_found"]
+    unsteady = table["case"][seen < table["baseline_repeats"] + table["candidate_repeats"]]
+    varying = len(set(pair.attempts.units[np.isin(pair.attempts.cases, unsteady)]))
+    p_values = [x.p_value() for x in checks if x.kind.endswith("findings") and not x.group]
+    p_value, needed = min(p_values, default=1.0) if compared.any() else nan, None
+    if evidence.deterministic and compared.any():
+        p_value = float(not varying)
+    else:
+        needed = _repeats_needed(varying or evidence.units, max(old, 1), max(now, 1))
+    strict = "untestable" in fail_on or ("inconclusive" in fail_on and varying)
+    if needed and strict and not reasons:
+        text = f"These repeats are too few to show a change; record {needed[0]} and {needed[1]}."
+        reasons.append(Reason("untestable", NOT_MEASURED, text))
+    failures, left_out = _unanswered(pair)
+    moved = any(x.answer == FAILED and x.check not in _FAILURES for x in reasons)
+    change = FindingsComparison(
+        outcome=Outcome("", tuple(reasons)),
+        **pair.fields(),
+        verdict="changed" if moved else "inconclusive",
+        p_value=p_value,
+        cases=int(compared.sum()),
+        left_out=left_out,
+        lost=lost,
+        new=new,
+        shifted=shifted,
+        issues=(
+            int((table["baseline_found"] > 0).sum()),
+            int((table["candidate_found"] > 0).sum()),
+        ),
+        varying=varying,
+        due=pair.coverage[pair.baseline].due,
+        repeats=(old, now),
+        deterministic=evidence.deterministic,
+        repeats_needed=needed,
+        completion=_completion(evidence),
+        failures=failures,
+    )
+    first, *notes = _notes(change)
+    outcome = Outcome(
+        f"the issues of {pair.candidate} against {pair.baseline}{'; they changed' * moved}.",
+        tuple(reasons),
+        (first, *pair.notes(), *notes, *pair.caveats(left_out)),
+        (
+            *listing("Lost", lost),
+            *listing("New", new),
+            *listing("Found more or less often", shifted),
+        ),
+    )
+    return replace(change, outcome=outcome)
+
+
+def _joined_by_calls(verdicts: pd.DataFrame, runs: Iterable[Run]) -> pd.DataFrame:
+    """Cases that were answered in one call are one unit, as they went well or badly together."""
+    from scipy.cluster.hierarchy import DisjointSet
+
+    unit_of = dict(zip(verdicts["case"], verdicts["unit"], strict=True))
+    joined = DisjointSet(verdicts["unit"].dropna().unique())
+    for run in runs:
+        first: dict[str | None, str] = {}
+        for attempt in (x for x in run.attempts if x.case is None or x.batch):
+            cases = [attempt.case] if attempt.case else verdicts["case"].dropna().unique()
+            for unit in (unit_of[case] for case in cases if case in unit_of):
+                joined.merge(first.setdefault(attempt.batch, unit), unit)
+    return verdicts.assign(unit=verdicts["unit"].map(joined.__getitem__, na_action="ignore"))
 
 
 def _two_runs(runs: list[Run], baseline: str | None, candidate: str | None) -> tuple[Run, Run]:
@@ -127,7 +273,7 @@ def compare_findings(
     root: str | Path | None = None,
     min_confidence: str | None = None,
     seed: int = 0,
-    min_coverage: float = MIN_COVERAGE,
+    min_coverage: float = 0.9,
     fail_on: str | Iterable[str] = (),
 ) -> FindingsComparison:
     """Did the candidate lose or gain issues, beyond what repeats do by chance? Labels are ignored.
@@ -136,67 +282,25 @@ def compare_findings(
         suite, runs, root, min_confidence: As for `score`.
         baseline, candidate: The runs' names. Default: the last two of one tool, or the last two.
         seed: For the resampling.
-        min_coverage: The gate fails if a smaller share of the cases can be compared, or of the
+        min_coverage: It is not measured if a smaller share of the cases can be compared, or of the
             candidate's attempts ended well.
-        fail_on: Also fail the gate on `untestable` (too few repeats) or any `inconclusive`.
+        fail_on: `untestable` also fails if the repeats are too few for any change to be beyond
+            chance; `inconclusive` does so unless all attempts agree.
 
     >>> change = bl.compare_findings("corpus", "fixtures/runs", "claude-review", "claude-terse")
     >>> change.verdict, change.passed
     ('changed', False)
     """
-    strictness = read_fail_on(fail_on, of_findings=True)
-    check_coverage(min_coverage)
-    pair = _two_runs(as_runs(runs), baseline, candidate)
-    pool = gather(suite, pair[:1] if pair[0] is pair[1] else pair, root, min_confidence)
-    if len(pool.answers) < len({run.name for run in pair}):
-        raise NoRuns(f"{pair[0].name} and {pair[1].name} are not both about this suite")
-    held, due = evidence.on_same_source(pool, *pair), evidence.due_cases(pool, *pair)
-    old, new = evidence.comparable(*held)
-    tested = evidence.blocks(old, new)
-
-    repeats = [max(multimode(map(len, x.values())), default=0) for x in (old, new)]
-    deterministic = pair[0].deterministic and not any(turnover.varies((x, x)) for x, _ in tested)
-    # A case on which all attempts agree adds no evidence, however many such cases there are.
-    telling = [block for block in tested if turnover.varies(block)]
-    p_value, needed = nan, None
-    if tested and deterministic:
-        p_value = 0.0 if telling else 1.0
-    elif tested:
-        if any(len(x) > 1 for x in old.values()):
-            p_value = turnover.p_value(telling, seed)
-        sizes = [(len(a), len(b)) for a, b in telling or tested]
-        if isnan(p_value) or min(p_value, turnover.smallest_p(sizes)) >= turnover.LEVEL:
-            needed = turnover.repeats_needed(len(sizes), *repeats)
-
-    settings = {name: (getattr(pair[0], name), getattr(pair[1], name)) for name in SETTINGS}
-    lost, gained, shifted = _differences(old, new)
-    return FindingsComparison(
-        baseline=pair[0].name,
-        candidate=pair[1].name,
-        verdict="changed" if p_value < turnover.LEVEL else "inconclusive",
-        p_value=p_value,
-        lost=lost,
-        new=gained,
-        shifted=shifted,
-        issues=(len(sightings(old)), len(sightings(new))),
-        cases=len(old),
-        varying=len(telling),
-        due=len(due),
-        repeats=(repeats[0], repeats[1]),
-        deterministic=deterministic,
-        repeats_needed=needed,
-        completion=(evidence.completed(held[0], due), evidence.completed(held[1], due)),
-        failures={
-            run.name: dict(Counter(x.status for case in due for x in own.get(case, ()) if not x.ok))
-            for run, own in zip(pair, held, strict=True)
-        },
-        left_out=evidence.left_out(pair, held, due),
-        faults=(
-            *(f"{run.name} stopped early" for run in pair if run.stopped_early),
-            *evidence.faults(held[0], held[1], due, min_coverage, seed),
-        ),
-        changed={name: both for name, both in settings.items() if both[0] != both[1]},
-        unmapped={x.name: n for x in pair if (n := len(pool.scoring.mapper.share_out(x)[1]))},
-        fail_on=strictness,
-        samples=tuple(run.name for run in pair if run.is_sample),
-    )
+    strictness = [fail_on] if isinstance(fail_on, str) else list(fail_on)
+    gate = Gate(min_coverage=min_coverage, fail_on=strictness, seed=seed)
+    gate, suite = checked(gate, ("inconclusive", "untestable")), as_suite(suite)
+    old, new = _two_runs(as_runs(runs), baseline, candidate)
+    both = [old] if old is new else [old, new]
+    verdicts = score(suite, both, "file", root=root, min_confidence=min_confidence)
+    if verdicts["run"].nunique() < len(both):
+        raise NoRuns(f"{old.name} and {new.name} are not both about this suite")
+    found = findings(suite, both, "file", root=root, min_confidence=min_confidence)
+    verdicts = without_labels(verdicts, found)
+    if not old.deterministic:
+        verdicts = _joined_by_calls(verdicts, both)
+    return of_issues(Pair(verdicts, old.name, new.name, gate))

@@ -1,11 +1,12 @@
-"""Fixed floors under a run's overall rates."""
+"""Fixed floors under a run's overall rates, and caps on its cost and time."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from benchlib.errors import InputError
 from benchlib.files import schema
@@ -13,7 +14,10 @@ from benchlib.files.schema import Share
 from benchlib.model import Mode
 from benchlib.scoring.metrics import rate
 from benchlib.scoring.table import FEWEST_SAMPLED
+from benchlib.stats import words
 from benchlib.stats.coverage import MIN_COVERAGE
+from benchlib.stats.outcome import FAILED, NOT_MEASURED, Outcome, Reason
+from benchlib.stats.summary import summarize
 
 SMALL_SAMPLE = 20  # units; a smaller sample must clear a floor with its whole interval
 
@@ -25,6 +29,8 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True):
     completion: Share | None = None
     first_try: Share | None = None
     coverage: Share | None = None
+    max_cost_per_case: Annotated[float, Meta(ge=0)] | None = None  # dollars
+    max_seconds_per_case: Annotated[float, Meta(ge=0)] | None = None
 
     def given(self) -> dict[str, float]:
         values = {name: getattr(self, name) for name in Limits.__struct_fields__}
@@ -52,62 +58,81 @@ def least_coverage(floors: Floors, run: str, given: float | None) -> float:
     return next(choice for choice in choices if choice is not None)
 
 
-def _incomplete(row: pd.Series, least: float) -> str | None:
+def _lacking(row: pd.Series, least: float) -> str | None:
     if row["stopped_early"]:
-        return "incomplete: it stopped early, as a regression was clear; record the rest"
+        return "it stopped early, as a regression was clear; record the rest"
     if not least or row["own_coverage"] >= least - 1e-9:
         return None
     if pd.isna(row["own_coverage"]):
-        return "incomplete: it holds none of the chosen cases"
+        return "it holds none of the chosen cases"
     due = round(row["missing"] / (1 - row["own_coverage"]))
     advice = "record the rest"
     if 0 < row["sample"] < FEWEST_SAMPLED:
         advice = f"a sample of under {FEWEST_SAMPLED} units stands only for itself"
     return (
-        f"incomplete: it holds {due - row['missing']} of the {due} cases in its languages, and the "
-        f"gate needs {least:.0%}; {advice}"
+        f"it holds {due - row['missing']} of the {due} cases in its languages, and the gate needs "
+        f"{least:.0%}; {advice}"
     )
 
 
-def _below(row: pd.Series, name: str, floor: float) -> str | None:
-    if not row[name] >= floor - 1e-9:
-        value = "undefined" if pd.isna(row[name]) else f"{row[name]:.4f}"
-        waiting = row["unjudged"] and name in ("precision", "f1")
-        more = f", with {row['unjudged']:g} findings unjudged" if waiting else ""
-        return f"{name} is {value}, below its floor of {floor:g}{more}"
-    low = row.get(f"{name}_low", floor)
-    if 0 < row["sample"] < SMALL_SAMPLE and not low >= floor - 1e-9:
-        return (
-            f"incomplete: {name} could be {low:.4f}, below its floor of {floor:g}, as the sample "
-            f"has only {row['sample']} units; draw {SMALL_SAMPLE} or more"
-        )
-    if name in ("precision", "f1") and row["unjudged"] and not row[f"{name}_min"] >= floor - 1e-9:
-        return (
-            f"incomplete: {name} could be {row[f'{name}_min']:.4f}, below its floor of {floor:g}, "
-            f"as {row['unjudged']:g} findings are unjudged; decide them with `benchlib triage`"
-        )
+def _could_be_below(row: pd.Series, name: str, floor: float) -> str | None:
+    """Why a rate that meets its floor proves too little."""
+    lows = {}
+    if 0 < row["sample"] < SMALL_SAMPLE:
+        why = f"the sample has only {row['sample']} units; draw {SMALL_SAMPLE} or more"
+        lows[why] = row.get(f"{name}_low", floor)
+    if name in ("precision", "f1") and row["unjudged"]:
+        why = f"{row['unjudged']:g} findings are unjudged; decide them with `benchlib triage`"
+        lows[why] = row[f"{name}_min"]
     if name in ("precision", "f1") and row["uncleared"]:
         # Safe cases with no answer are in no count, so failing on them would lift these two.
         counts = row[["tp", "fp", "fn", "tn", "confirmed"]].to_numpy(float)
         counts = counts - np.array([row["confirmed"], 0, 0, 0, 0])
         worst = counts + np.array([0, row["uncleared"] + row["unjudged"], 0, 0, 0])
         loss = rate(name, counts) - rate(name, worst)
-        if row[name] - loss < floor - 1e-9:
-            return (
-                f"incomplete: {name} could be {row[name] - loss:.4f}, below its floor of "
-                f"{floor:g}, as {row['uncleared']:g} safe cases have no answer"
-            )
+        lows[f"{row['uncleared']:g} safe cases have no answer"] = row[name] - loss
+    if name in ("precision", "f1") and row["extra"] > max(row["tp"], 2) and not row["tn"]:
+        # With no safe case cleared, nothing else would show a tool that reports everything.
+        counts = row[["tp", "fp", "fn", "tn"]].to_numpy(float) + np.array([0, row["extra"], 0, 0])
+        lows[f"{row['extra']:g} further findings are in no count"] = rate(name, counts)
+    for why, low in lows.items():
+        if not low >= floor - 1e-9:
+            return f"{name} could be {low:.4f}, below its floor of {floor:g}, as {why}"
     return None
 
 
-def breaches(
+def _faults(row: pd.Series, limits: dict[str, float], least: float) -> Iterator[tuple[str, str]]:
+    """Each answer, with its reason."""
+    if lacking := _lacking(row, least):
+        yield NOT_MEASURED, f"incomplete: {lacking}"
+    elif row["fn"] and not row[["tp", "fp", "unjudged", "extra"]].any():
+        yield FAILED, "it has no finding at all" if row["completion"] else "no attempt ended well"
+    for name, limit in limits.items():
+        capped = name.removeprefix("max_")
+        value = row[capped]
+        if pd.isna(value) and capped != name:
+            yield NOT_MEASURED, f"{capped} is unknown, so its cap of {limit:g} cannot be checked"
+        elif capped != name:
+            if value > limit + 1e-9:
+                yield FAILED, f"{capped} is {value:.4g}, above its cap of {limit:g}"
+        elif pd.isna(value):
+            yield NOT_MEASURED, f"{name} is undefined, so it misses its floor of {limit:g}"
+        elif value < limit - 1e-9:
+            waiting = row["unjudged"] and name in ("precision", "f1")
+            more = f", with {row['unjudged']:g} findings unjudged" if waiting else ""
+            yield FAILED, f"{name} is {value:.4f}, below its floor of {limit:g}{more}"
+        elif doubt := _could_be_below(row, name, limit):
+            yield NOT_MEASURED, f"incomplete: {doubt}"
+
+
+def against_floors(
     table: pd.DataFrame,
     floors: Floors,
     only: str | None = None,
     min_coverage: float | None = None,
     elsewhere: Collection[str] = (),
-) -> list[str]:
-    """What falls short. An undefined rate does, and so does a named run that is not there.
+) -> Outcome:
+    """Holds a summary against floors. A named run that is not there falls short too.
 
     With `only`, the floors for every run apply to that run alone. Runs `elsewhere` exist, but are
     not part of this scoring.
@@ -115,17 +140,42 @@ def breaches(
     overall = table[table["group"].isna()].set_index("run")
     absent = [run for run in floors.runs if run not in overall.index and run not in elsewhere]
     scored = ", ".join(overall.index[:10])
-    found = [f"{run}: has floors but was not scored (these were: {scored})" for run in absent]
-    gated = False
+    texts = [f"{run}: has floors but was not scored (these were: {scored})" for run in absent]
+    reasons, gated = [Reason("floor", NOT_MEASURED, text) for text in texts], []
     for run, row in overall.iterrows():
         limits = floors.given() if only in (None, run) else {}
         limits |= floors.runs.get(run, Limits()).given()
         if limits or (min_coverage is not None and not only):
-            gated = True
+            gated.append(run)
             limits.pop("coverage", None)
-            faults = [_incomplete(row, least_coverage(floors, run, min_coverage))]
-            faults += [_below(row, name, floor) for name, floor in limits.items()]
-            found += [f"{run}: {fault}" for fault in faults if fault]
-    if not gated and not found:
-        found.append(f"no floor applies to {scored}; name one of them in the file")
-    return found
+            faults = _faults(row, limits, least_coverage(floors, run, min_coverage))
+            reasons += [Reason("floor", answer, f"{run}: {text}") for answer, text in faults]
+    if not gated and not reasons:
+        text = f"no floor applies to {scored}; name one of them in the file"
+        reasons.append(Reason("floor", NOT_MEASURED, text))
+    shown = ["precision", "recall", "f1", "completion", "cost_per_case", "seconds_per_case"]
+    return Outcome(
+        f"{words.listed(gated, 3) or 'no run'} against the floors.",
+        tuple(reasons),
+        tables=(("The runs", overall.loc[gated, shown].reset_index()),),
+        signature=table["signature"].iloc[0],
+    )
+
+
+def check_floors(
+    verdicts: pd.DataFrame, floors: str | Path, *, min_coverage: float | None = None
+) -> Outcome:
+    """Does every run meet its floors, and keep under its caps? See docs/gate.md.
+
+    Args:
+        verdicts: What `score` gave, in the mode that the floors are meant for.
+        floors: A YAML file of floors.
+        min_coverage: The least share of its cases that a run must hold. Default: 0.9.
+
+    >>> bl.check_floors(bl.score("corpus", "fixtures/runs"), "definitions/floors.yaml").answer
+    'passed'
+    """
+    limits = load_floors(Path(floors))
+    if limits.mode and set(verdicts["mode"]) != {limits.mode}:
+        raise InputError(f"{floors}: these floors are for {limits.mode} mode; score in that mode")
+    return against_floors(summarize(verdicts), limits, min_coverage=min_coverage)

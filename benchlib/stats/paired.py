@@ -1,11 +1,10 @@
-"""The paired test, on counts alone. Units are resampled whole and the metric is recomputed.
+"""Would a difference hold on other cases like these? A paired bootstrap of whole units.
 
 A run's counts are units x classes x (tp, fp, fn, tn), and its score is the mean over the classes.
 A pooled score has one class. Findings that triage confirmed are a fifth count, if there are any.
 """
 
-from collections.abc import Iterator, Sequence
-from functools import reduce
+from collections.abc import Iterator
 from math import isnan, nan, sqrt
 from statistics import NormalDist
 from typing import NamedTuple
@@ -15,13 +14,14 @@ from numpy.typing import NDArray
 
 from benchlib.scoring.metrics import Array, mean_rate, rate
 from benchlib.stats.intervals import Z, t_quantile
+from benchlib.stats.significance import slopes, two_sided
 
 ALPHA = 0.05
 RESAMPLES = 10_000
 # With fewer units, even a change in all of them cannot reach a two-sided p of 0.05.
 FEWEST_UNITS = 6
-_ERRORS = Z + NormalDist().inv_cdf(0.8)  # a change of this many is found 4 times in 5
-_ONE_SIDED = NormalDist().inv_cdf(1 - ALPHA)
+Z_POWER_80 = Z + NormalDist().inv_cdf(0.8)  # this many standard errors are found 4 times in 5
+Z_ONE_SIDED = NormalDist().inv_cdf(1 - ALPHA)
 _CELLS = 4_000_000  # numbers held at a time
 # What one wrong verdict does to the counts; for the other metrics, a found flaw is missed.
 _SLIPS = {"precision": (-1, 1, 0, 0), "fpr": (0, 1, 0, -1)}
@@ -39,7 +39,7 @@ class Test(NamedTuple):
     error: float = nan  # the standard error of the difference
     step: float = nan  # what one unit costs when all of it goes wrong
 
-    def unseen(self, more_units: float = 1, more_repeats: float = 1) -> float:
+    def equivalence_bound(self, more_units: float = 1, more_repeats: float = 1) -> float:
         """How far the true difference may lie from the one seen, at one-sided 95% confidence.
 
         Resampling sees only the disagreements that happened, so for runs that agree everywhere it
@@ -48,12 +48,15 @@ class Test(NamedTuple):
         """
         step, variance = self.step / more_units, self.error**2 / (more_units * more_repeats)
         gap = step / 3  # a continuity correction, as units go wrong whole
-        half = _ONE_SIDED**2 * step / 2
-        return gap + half + sqrt(half**2 + _ONE_SIDED**2 * (variance + step * gap))
+        half = Z_ONE_SIDED**2 * step / 2
+        return gap + half + sqrt(half**2 + Z_ONE_SIDED**2 * (variance + step * gap))
 
     def rules_out(self, margin: float, more_units: float = 1, more_repeats: float = 1) -> bool:
         """Whether a change of the margin is ruled out, or would be with so many times the data."""
-        return abs(self.difference) + self.unseen(more_units, more_repeats) <= margin
+        return abs(self.difference) + self.equivalence_bound(more_units, more_repeats) <= margin
+
+    def lies_within(self, margin: float) -> bool:
+        return -margin <= self.low and self.high <= margin
 
     @property
     def is_real(self) -> bool:
@@ -71,7 +74,7 @@ def _overall(counts: Array, metric: str) -> float:
     return float(mean_rate(metric, counts.sum(0)))
 
 
-def distinct_rows(rows: Array) -> tuple[Array, NDArray[np.intp]]:
+def _distinct_rows(rows: Array) -> tuple[Array, NDArray[np.intp]]:
     """The distinct rows and how many there are of each, so that the work does not grow with the
     suite and the answer does not depend on its order."""
     rounded = np.ascontiguousarray(rows.round(9) + 0.0)
@@ -85,41 +88,9 @@ def _chunks(total: int, width: int) -> Iterator[int]:
     return (min(step, total - start) for start in range(0, total, step))
 
 
-def _binomial_chances(tosses: int) -> Array:
-    """The chance of each number of heads."""
-    logs = np.concatenate([[0], np.log(np.arange(1, tosses + 1)).cumsum()])
-    return np.asarray(np.exp(logs[-1] - logs - logs[::-1] - tosses * np.log(2)))
-
-
-def permutation_p(a: Array, b: Array, metric: str, seed: int, resamples: int) -> float:
-    """Swap the two runs within units; exact when there are few enough ways to do it."""
-    total_a, total_b = a.sum(0).ravel(), b.sum(0).ravel()
-    if isnan(observed := abs(_overall(b, metric) - _overall(a, metric))):
-        return nan
-    if observed < 1e-10:
-        return 1.0
-    gaps = (b - a).reshape(len(a), -1)
-    # Units with the same change are swapped together, by how many of them.
-    kinds, sizes = distinct_rows(gaps[np.abs(gaps).max(1) > 1e-9])
-
-    def as_far(swapped: NDArray[np.intp]) -> NDArray[np.bool_]:
-        shift = swapped @ kinds
-        null = np.abs(_scores(metric, total_b - shift, a) - _scores(metric, total_a + shift, a))
-        return ~(null < observed - 1e-10)  # an undefined swap counts against the claim
-
-    if np.log(sizes + 1).sum() <= np.log(resamples):
-        ways = np.indices(tuple(sizes + 1)).reshape(len(sizes), -1).T
-        chances = reduce(np.multiply.outer, map(_binomial_chances, sizes)).ravel()
-        return min(float(chances[as_far(ways)].sum()), 1.0)
-    rng = np.random.default_rng(seed)
-    chunks = _chunks(resamples, max(kinds.shape))
-    hits = sum(int(as_far(rng.binomial(sizes, 0.5, (n, len(sizes)))).sum()) for n in chunks)
-    return (hits + 1) / (resamples + 1)
-
-
 def _bootstrap(a: Array, b: Array, metric: str, seed: int, resamples: int) -> Array:
     rng, units, width = np.random.default_rng(seed), len(a), a[0].size
-    kinds, sizes = distinct_rows(np.hstack([a, b]).reshape(units, -1))
+    kinds, sizes = _distinct_rows(np.hstack([a, b]).reshape(units, -1))
     parts = []
     for n in _chunks(resamples, max(kinds.shape)):
         sums = rng.multinomial(units, sizes / units, n) @ kinds
@@ -129,7 +100,7 @@ def _bootstrap(a: Array, b: Array, metric: str, seed: int, resamples: int) -> Ar
 
 
 def _detectable(totals: Array, metric: str, variance: float, seen: float, widen: float) -> float:
-    """The change d that is `_ERRORS` standard errors, counting the variance that it brings itself.
+    """The change d that is `Z_POWER_80` standard errors, counting the variance that it brings itself.
 
     A change made of whole verdicts, each worth `step`, adds step * d to the variance. So even
     between runs that agree everywhere, about eight verdicts must change.
@@ -139,7 +110,7 @@ def _detectable(totals: Array, metric: str, variance: float, seen: float, widen:
     nudge = np.outer(at_risk / max(at_risk.sum(), 1e-9), slip) / 1000
     step = 1000 * abs(float(mean_rate(metric, totals + nudge) - mean_rate(metric, totals)))
     real = sqrt(max(seen**2 - variance, 0.0))  # the change already there has added its share
-    noise, factor = max(variance - step * real, 0.0), (_ERRORS * widen) ** 2
+    noise, factor = max(variance - step * real, 0.0), (Z_POWER_80 * widen) ** 2
     half = factor * step / 2
     return min(half + sqrt(half**2 + factor * noise), 1.0) or nan
 
@@ -175,7 +146,10 @@ def paired_test(a: Array, b: Array, metric: str, seed: int = 0, resamples: int =
     reach = sqrt(units / (units - 1)) * t_quantile(units)
     tail = NormalDist().cdf(-reach)
     low, high = map(float, np.quantile(differences, [tail, 1 - tail]).round(12) + 0.0)
-    p_value = permutation_p(*pair, metric, seed, resamples)
+    # A paired permutation test, which swaps the two runs within units.
+    weights = slopes((a + b).sum(0) / 2, metric)
+    by_unit = np.column_stack([(x * weights).sum((1, 2)) for x in pair])
+    p_value = two_sided(by_unit, np.arange(units), np.array([False, True]))
     detectable = nan
     if units >= FEWEST_UNITS:
         totals, variance = (a + b).sum(0) / 2, float(differences.var())
@@ -184,11 +158,10 @@ def paired_test(a: Array, b: Array, metric: str, seed: int = 0, resamples: int =
     return Test(before, after, after - before, low, high, p_value, detectable, units, *spread)
 
 
-def verdict_of(test: Test, margin: float | None, metric: str) -> str:
-    """With no margin, as for a slice of a few cases, sameness is never claimed."""
+def verdict_of(test: Test, margin: float, metric: str) -> str:
     if test.units < FEWEST_UNITS:
         return "inconclusive"
-    if margin is not None and -margin <= test.low and test.high <= margin:
+    if test.lies_within(margin):
         return "equivalent" if test.rules_out(margin) else "inconclusive"
     if test.is_real:
         return "regressed" if (test.difference < 0) != (metric == "fpr") else "improved"
@@ -207,37 +180,9 @@ def to_settle(test: Test, margin: float) -> tuple[float, float]:
             return False
         error = test.error / sqrt(units * repeats)
         changed = abs(test.difference) * units >= FEWEST_UNITS * test.step
-        shown = changed and abs(test.difference) >= max(_ERRORS * error, margin - Z * error)
+        shown = changed and abs(test.difference) >= max(Z_POWER_80 * error, margin - Z * error)
         return shown or test.rules_out(margin, units, repeats)
 
     factors = np.geomspace(1.1, 1000, 200)
     units = next((float(n) for n in factors if settled(n, 1)), nan)
     return units, next((float(n) for n in range(2, 11) if settled(1, n)), nan)
-
-
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's adjusted p-values. An undefined test is not one of the family."""
-    order = sorted((p, index) for index, p in enumerate(p_values) if not isnan(p))
-    adjusted, highest = [nan] * len(p_values), 0.0
-    for rank, (p, index) in enumerate(order):
-        adjusted[index] = highest = max(highest, min(1.0, p * (len(order) - rank)))
-    return adjusted
-
-
-def resamples_for(tests: int) -> int:
-    """Holm multiplies by the number of tests, so the smallest possible p must be small enough."""
-    return max(2000, 100 * tests)
-
-
-def slice_tests(
-    pairs: Sequence[tuple[Array, Array]], metric: str, seed: int = 0
-) -> list[tuple[Test, float, str]]:
-    """Each slice's test, Holm-adjusted p and verdict. One too small for a verdict is left out of
-    the correction, where it could only weaken the others."""
-    resamples = resamples_for(sum(len(a) >= FEWEST_UNITS for a, _ in pairs))
-    tests = [paired_test(a, b, metric, seed, resamples) for a, b in pairs]
-    adjusted = holm([test.p_value if test.units >= FEWEST_UNITS else nan for test in tests])
-    return [
-        (test, p, verdict_of(test._replace(p_value=p), None, metric))
-        for test, p in zip(tests, adjusted, strict=True)
-    ]

@@ -1,32 +1,19 @@
-"""A test for a regression that stays valid however often it looks.
+"""An anytime-valid test for a regression; under 1% of unchanged agents are stopped.
 
-A gambler starts with 1 and bets, unit after unit, that the candidate does worse than the baseline.
-If it does not, the game is fair, and the chance of ever holding K is at most 1 / K (Ville's
-inequality). docs/budget.md has the method and the measured error rates.
+It is a test martingale: if nothing has changed, the chance that its e-value ever reaches K is at
+most 1 / K (Ville's inequality). docs/methods.md has the method and the measured error rates.
 """
-
-from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
 
 from benchlib.scoring.metrics import Array, mean_rate
+from benchlib.stats.paired import Z_ONE_SIDED
 
-# Long odds, as the ordinary test at the end uses nearly all of the 5% that both share.
+# The e-values that stop a run. They are high, as the gate at the end uses most of the 5%.
 METRIC_ODDS, COMPLETION_ODDS = 200, 1000
-_STAKES = np.array([0.95, 0.6])  # the best stake is not known, so the money is split
+_STAKES = np.array([0.95, 0.6])  # the best bet size is not known, so two are averaged
 _MOST_LOST = 0.95
-_ONE_SIDED = NormalDist().inv_cdf(0.95)
-
-
-def final_verdict(verdict: str, p_value: float, same_repeats: bool) -> str:
-    """The ordinary verdict, kept inside the 5% that it shares with the early test.
-
-    With unequal repeats the ordinary test uses all of that, so `improved` gives some up.
-    A regression is judged as ever.
-    """
-    doubtful = verdict == "improved" and not same_repeats and p_value >= 0.03
-    return "inconclusive" if doubtful else verdict
 
 
 def losses(totals: Array, old: Array, new: Array, metric: str) -> Array:
@@ -62,4 +49,4 @@ def is_clear(lost: Array, typical: Array, allowance: float, odds: float) -> NDAr
     wealth = np.log1p(gains.clip(-_MOST_LOST, _MOST_LOST)).cumsum(-2)
     won = np.logaddexp.reduce(wealth, -1) >= np.log(odds * len(_STAKES))
     beyond = lost - allowance
-    return np.asarray(won & (beyond.cumsum(-1) > _ONE_SIDED * np.sqrt((beyond**2).cumsum(-1))))
+    return np.asarray(won & (beyond.cumsum(-1) > Z_ONE_SIDED * np.sqrt((beyond**2).cumsum(-1))))

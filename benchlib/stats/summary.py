@@ -14,19 +14,24 @@ from benchlib.files.schema import key_name
 from benchlib.model import Run, Suite
 from benchlib.readers.runs import RunsLike, as_runs
 from benchlib.scoring import score
+from benchlib.scoring.decided import POOL_FOUND, POOL_MISSED
 from benchlib.scoring.metrics import COUNTS, RATES, Array, divide
-from benchlib.stats import unjudged
 from benchlib.stats.coverage import MIN_COVERAGE, coverage_of, languages_of
 from benchlib.stats.intervals import estimate, share_interval
-from benchlib.stats.pairing import (
+from benchlib.stats.rows import (
+    Mask,
     Rows,
+    answered,
     as_rows,
+    by_run,
     classes_of,
     codes,
     counted,
     failed,
+    per_pass,
     refuse_doubles,
     take,
+    total,
     triaged_without_safe_labels,
 )
 from benchlib.suites.load import SuiteLike, as_suite
@@ -34,13 +39,15 @@ from benchlib.suites.load import SuiteLike, as_suite
 GROUPS = ("language", "vuln_class", "tag", "tier", "difficulty", "proof", "provenance", "case")
 _SPELLINGS = {"class": "vuln_class", "tags": "tag", "equivalence_tier": "tier", "lang": "language"}
 _MEASURES = (*RATES, "pair_accuracy")
+_SHARES = ["repeats", "flip_rate", "found_in_all", "found_in_any"]
+_BOUNDS = ("confirmed", "judged", "precision_min", "precision_max", "f1_min", "pool_recall")
 COLUMNS = (
     *("run", "group", *COUNTS, *_MEASURES, "coverage", "completion", "partial", "cases"),
     *("missing", "own_coverage", "incomplete", "languages_left_out", "first_try", "uncleared"),
-    *("unjudged", "unmapped", "cost_per_tp", "seconds_per_tp"),
+    *("unjudged", "extra", "unmapped", "cost_per_tp", "seconds_per_tp"),
     *("cost", "seconds", "cost_per_case", "seconds_per_case"),
     *(f"{name}_{end}" for name in _MEASURES for end in ("low", "high")),
-    *unjudged.COLUMNS,
+    *_BOUNDS,
     *("sample", "stopped_early", "signature"),
 )
 
@@ -90,12 +97,48 @@ def uncleared(rows: Rows) -> Array:
     return np.asarray(lost * (unanswered / np.maximum(np.bincount(labels, lost), 1))[labels])
 
 
+def supposing(rows: Rows, real: Mask | bool) -> Rows:
+    """The rows if these unjudged findings were real, and the other unjudged ones false."""
+    right = rows["unjudged"] * real
+    return rows | {
+        "confirmed": rows["confirmed"] + right,
+        "fp": rows["fp"] + rows["unjudged"] - right,
+    }
+
+
+def _pool_recall(rows: Rows) -> float:
+    """A flaw counts if any repeat has it. Averaged, confirming one that a tool has in only one
+    repeat of three would lower that tool's score."""
+    in_pool = (rows["reason"] == POOL_FOUND) | (rows["reason"] == POOL_MISSED)
+    if not in_pool.any():
+        return nan
+    flaws = in_pool | rows["vulnerable"]
+    which = codes(*(rows[name][flaws] for name in ("case", "label", "decision")))
+    found = (rows["reason"] == POOL_FOUND) | (rows["outcome"] == "tp")
+    return float((np.bincount(which, found[flaws]) > 0).mean())
+
+
+def _bounds(rows: Rows) -> dict[str, float]:
+    """What is known of one run beyond the suite's own labels."""
+    judged = (rows["tp"] + rows["confirmed"] + rows["fp"] + rows["ignored"]).sum()
+    worst = supposing(rows, False)
+    values = (
+        rows["confirmed"].sum(),
+        divide(judged, judged + rows["unjudged"].sum()),
+        total(worst, "precision"),
+        total(supposing(rows, True), "precision"),
+        total(worst, "f1") if rows["vulnerable"].any() else nan,
+        _pool_recall(rows),
+    )
+    return dict(zip(_BOUNDS, map(float, values), strict=True))
+
+
 def _scores(everything: Rows, measures: Sequence[str], whole_run: bool) -> dict[str, Any]:
     rows = take(everything, everything["attempts"] > 0)
     row: dict[str, Any] = {
         count: round(float(rows[count].sum()), 9) for count in (*COUNTS, "unjudged")
     }
-    row |= unjudged.bounds(rows)
+    row |= _bounds(rows) | {"extra": round(float(per_pass(rows) @ rows["extra"]), 9)}
     row["tp"] = round(row["tp"] + row["confirmed"], 9)
     classes, decided = _by_class(rows), pd.notna(rows["decision"])
     for name in measures:
@@ -112,7 +155,7 @@ def _scores(everything: Rows, measures: Sequence[str], whole_run: bool) -> dict[
     others = set(everything["language"][mapped]) - languages_of(everything)
     row |= {
         "cases": len(set(rows["case"])),
-        "coverage": len(set(rows["case"])) / (len(set(everything["case"][mapped])) or nan),
+        "coverage": len(held.held) / (len(set(everything["case"][mapped])) or nan),
         "missing": len(held.missing),
         "own_coverage": held.share,
         "incomplete": held.stopped or held.share < MIN_COVERAGE - 1e-9,
@@ -239,3 +282,40 @@ def score_table(
         table = pd.concat([table, groups], ignore_index=True) if len(groups) else table
     order = {run.name: place for place, run in enumerate(runs)}
     return table.sort_values("run", key=lambda names: names.map(order), kind="stable")
+
+
+def _agreement(rows: Rows) -> dict[str, float]:
+    repeats = len(np.unique(rows["repeat"]))
+    rows = take(rows, pd.notna(rows["label"]) & (rows["reason"] != "duplicate"))
+    labels = codes(rows["case"], rows["label"])
+    # A trap that is hit twice in one repeat has two rows, and is wrong once.
+    once = answered(rows) & ~pd.Index(codes(labels, rows["repeat"])).duplicated()
+    correct = (rows["outcome"] == "tp") | (rows["outcome"] == "tn")
+    judged, right = np.bincount(labels, once), np.bincount(labels, once & correct)
+    flaws = np.bincount(labels, rows["vulnerable"].astype(bool)) > 0
+    shares = {
+        "flip_rate": ((right > 0) & (right < judged), judged > 1),
+        "found_in_all": ((right > 0) & (right == judged), flaws),
+        "found_in_any": (right > 0, flaws),
+    }
+    return {"repeats": repeats} | {
+        name: float(divide(hit[among].sum(), among.sum())) for name, (hit, among) in shares.items()
+    }
+
+
+def stability(verdicts: pd.DataFrame) -> pd.DataFrame:
+    """How each run's completed repeats agree, and what a true positive costs.
+
+    `flip_rate` is the share of labels that were right in some repeats and wrong in others; it is
+    undefined with one repeat. `found_in_all` and `found_in_any` are shares of the flaws.
+
+    Args:
+        verdicts: What `score` gave, or any of its rows.
+
+    >>> bl.stability(bl.score("corpus", "fixtures/runs/claude-review.jsonl")).flip_rate.tolist()
+    [0.0]
+    """
+    verdicts = in_scope(verdicts)
+    table = summarize(verdicts, measures=())[["run", "cost_per_tp", "seconds_per_tp"]]
+    shares = pd.DataFrame(map(_agreement, by_run(verdicts).values()), columns=_SHARES)
+    return pd.concat([table[["run"]], shares, table.drop(columns="run")], axis=1)

@@ -1,7 +1,7 @@
 """Numbers and names in words, for the terminal, Markdown and pages alike."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from math import isnan
 from typing import Any
@@ -34,7 +34,14 @@ _TITLES = METRICS | {
     "seconds_per_tp": "Time per true positive",
 }
 _COUNTS = {"tp", "fp", "fn", "tn", "unjudged", "findings", "confirmed", "lost", "rank"}
-_RATES = {"flag_everything", "precision_min", "precision_max", "f1_min", "pool_recall"}
+_RATES = {
+    "found_again",
+    "flag_everything",
+    "precision_min",
+    "precision_max",
+    "f1_min",
+    "pool_recall",
+}
 _SHARES = {
     *("coverage", "own_coverage", "completion", "first_try", "share", "attempted", "answered"),
     *("judged", "flip_rate", "found_in_all", "found_in_any", "baseline", "candidate"),
@@ -158,3 +165,10 @@ def languages(names: str) -> str:
     """A short name for a list of languages."""
     number = names.count(",") + 1
     return names if number <= 3 else f"{number} languages"
+
+
+def columns(head: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:
+    """A table as lines that are never cut or wrapped, so they survive a pipe and a CI log."""
+    cells = [[one_line(cell, 300) for cell in row] for row in (head, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]

@@ -10,10 +10,8 @@ from benchlib.readers.runs import RunsLike
 from benchlib.scoring.decided import rule_of, spot_of
 from benchlib.scoring.pooling import Issue
 from benchlib.scoring.table import run_rows, set_up, unjudged_issues
-from benchlib.scoring.verdicts import ROW_COLUMNS
 from benchlib.suites.decisions import Place, applied, carried_over
 
-_INDEX, _STATUS, _WEIGHT = map(ROW_COLUMNS.index, ("index", "status", "weight"))
 HIDDEN = "[tool]"
 
 
@@ -43,11 +41,11 @@ def questions(
     suite = applied(carried_over(suite), without=redo)
     suite, runs, judge, mapper = set_up(suite, runs, **rules)
     each = [run_rows(run, judge, mapper, False) for run in runs]
-    heard = [{row[_INDEX] for row in rows if row[_STATUS] in ("ok", "partial")} for rows in each]
+    heard = [{row.number for row in rows if row.status in ("ok", "partial")} for rows in each]
     reports = defaultdict(list)
     for (run, number), (finding, issue) in unjudged_issues(suite, each).items():
-        row: Any = each[run][number]
-        reports[row[_INDEX], issue].append((runs[run].name, row[_WEIGHT], finding))
+        row = each[run][number]
+        reports[row.number, issue].append((runs[run].name, row.weight, finding))
     # A name of one or two letters would take ordinary words with it.
     known = {x for run in runs for x in (run.name, run.tool, run.model) if x and len(x) > 2}
     spelt = "|".join(map(re.escape, sorted(known, key=len, reverse=True))) or "(?!)"

@@ -33,15 +33,17 @@ def test_the_json_contract(compare):
         (("all", "half"), 1, "regressed"),
         (("half", "all"), 0, "improved"),
         (("half", "half"), 0, "equivalent"),
-        (("all", "half", "--margin", "0.9"), 0, "equivalent"),
-        (("all", "half", "--metric", "precision"), 0, "inconclusive"),
-        (("all", "half", "--negative-only"), 1, "incomplete"),
-        (("all", "half", "--case", "c15"), 0, "inconclusive"),
+        (("all", "half", "--margin", "0.9"), 1, "inconclusive"),
+        (("all", "half", "--metric", "precision"), 1, "inconclusive"),
+        (("all", "half", "--negative-only"), 1, "inconclusive"),
+        (("all", "half", "--case", "c15"), 1, "inconclusive"),
     ],
 )
 def test_exit_codes(compare, arguments, code, verdict):
     done = compare(*arguments)
-    assert (done.code, done.out.partition(":")[0]) == (code, verdict)
+    first = done.out.splitlines()[0]
+    assert (done.code, first.split()[-1]) == (code, f"{verdict}.")
+    assert first.startswith("passed") == (code == 0)
 
 
 def test_undefined_numbers_are_null(compare):
@@ -63,7 +65,7 @@ def test_the_step_summary_is_appended_to(compare, tmp_path, monkeypatch):
     (summary := tmp_path / "summary.md").write_text("Earlier step\n")
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(summary))
     compare("all", "half")
-    assert summary.read_text().startswith("Earlier step\n## benchlib: regressed\n")
+    assert summary.read_text().startswith("Earlier step\n## benchlib: failed\n")
     assert "10 labels flipped" in summary.read_text()
 
 

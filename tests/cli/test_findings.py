@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 
 import benchlib as bl
-from benchlib.errors import NoRuns
 from tests.builders import result, write_sarif
 
 SUITE = ("--suite", "suite")
@@ -31,13 +30,13 @@ def test_two_scans_need_no_repeats(run, tmp_path):
     assert [[x["line"] for x in got.json[kind]] for kind in ("lost", "new")] == [[30], [50]]
     summary = (tmp_path / "summary.md").read_text()
     assert "| app | db.py:30 | CWE-89 | 1 of 1 | 0 of 1 | &#60;b&#62;" in summary
-    assert run(*COMPARE, "--findings").out.startswith("changed: new lost 1 of the 2 issues of old")
+    assert run(*COMPARE, "--findings").out.startswith("failed: the issues of new against old")
 
 
 def test_the_same_findings_pass_and_a_crashed_scan_does_not(run, tmp_path):
     write_sarif(tmp_path / "scans/new.sarif", [result("db.py", 5), result("db.py", 31)])
     assert run(*COMPARE, "--findings").code == 0
-    assert run(*COMPARE, "--findings", "--fail-on", "inconclusive").code == 1
+    assert run(*COMPARE, "--findings", "--fail-on", "inconclusive").code == 0
     write_sarif(tmp_path / "scans/new.sarif", [], invocations=[{"executionSuccessful": False}])
     got = run(*COMPARE, "--findings", "--json", "--min-coverage", "0")
     assert (got.code, got.json["gate"], got.json["lost"]) == (1, "incomplete", [])
@@ -55,10 +54,9 @@ def test_an_option_that_needs_labels_is_refused(run, option):
     assert run(*COMPARE, "--findings", *option.split()).refused(option.split()[0])
 
 
-def test_plain_compare_points_to_findings(run):
-    assert run(*COMPARE).refused("no labels", "--findings")
-    with pytest.raises(NoRuns, match="--findings"):
-        bl.changes(bl.score("suite", "scans"))
+def test_plain_compare_goes_by_the_issues(run):
+    assert run(*COMPARE, "--json").json == run(*COMPARE, "--findings", "--json").json
+    assert bl.changes(bl.score("suite", "scans"))["verdict"].tolist() == ["changed"]
 
 
 def test_score_shows_what_needs_no_labels_and_floors_still_fail(run, tmp_path):
@@ -76,7 +74,7 @@ def test_the_site_shows_the_pool_and_after_triage_the_scores(run, tmp_path):
     pages = {x.stem: x.read_text() for x in (tmp_path / "site").glob("*.html")}
     assert "Distinct issues: 3," in pages["findings"]
     assert "<b>@all" not in pages["findings"] + pages["drift"]
-    assert "lost 1 of the 2 issues" in pages["drift"]
+    assert "lost 1 of the baseline&#39;s 2 issues" in pages["drift"]
     assert "have no labels" in pages["index"]
     assert "mode-rule" not in pages
     assert run("triage", "export", "scans", *SUITE, "--out", "sheet.csv").code == 0

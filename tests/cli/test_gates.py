@@ -84,11 +84,12 @@ def test_stale_cases_fail_both_gates_by_name(ten):
     assert (floors.code, change.code) == (1, 1)
     assert "incomplete: it holds 11 of the 20 cases" in floors.err
     assert "v1.py" in floors.err
-    assert change.out.startswith("incomplete: good holds 11 of the 20 cases")
+    assert change.out.startswith("not measured")
+    assert "- good holds 11 of the 20 cases" in change.out
     assert "9 stale (v1.py, v2.py" in change.out
     assert ten.floors("recall: 0.9\ncoverage: 0", "runs/poor.jsonl").code == 0
     assert ten.floors("recall: 0.9", "runs/poor.jsonl", "--min-coverage", 0.55).code == 0
-    assert ten.compare("good", "poor", "--min-coverage", 0).code == 0
+    assert "does not rule out" in ten.compare("good", "poor", "--min-coverage", 0).out
 
 
 def test_a_run_on_a_handful_of_cases_passes_no_gate_and_has_no_rank(ten):
@@ -103,7 +104,7 @@ def test_a_run_on_a_handful_of_cases_passes_no_gate_and_has_no_rank(ten):
 
 
 def test_an_incomplete_run_takes_no_rank_from_a_whole_one(ten):
-    from benchlib.stats.ranking import leaderboard
+    from benchlib.stats.ranks import leaderboard
 
     ten.record("good", "x" * 9 + "." * 11)
     ten.record("one", "x" + "-" * 19)
@@ -125,7 +126,7 @@ def test_a_tenth_may_be_missing(ten, missing, code):
 
 @pytest.mark.parametrize(
     ("letters", "shown", "in_json"),
-    [("xxx???????", "30%", 1), ("xxx??-----", "30%", 0.5), ("??????????", "0%", 1)],
+    [("xxx???????", "30%", 0.3), ("xxx??-----", "30%", 0.3), ("??????????", "0%", 0)],
 )
 def test_cases_never_attempted_are_not_shown_as_covered(ten, letters, shown, in_json):
     ten.record("capped", letters * 2)
@@ -140,7 +141,7 @@ def test_a_cap_is_never_a_regression(ten):
     ten.record("once", ten.right(), "?" * 20)
     for names in (("good", "capped"), ("capped", "good")):
         change = ten.compare(*names)
-        assert (change.code, change.out.partition(":")[0]) == (1, "incomplete")
+        assert (change.code, change.out.partition(":")[0]) == (1, "not measured")
         assert "14 never attempted" in change.out
         assert "regress" not in change.out
     assert ten.compare("good", "once").code == 0
@@ -183,14 +184,14 @@ def test_a_link_to_a_run_that_is_gone_passes_no_gate(ten):
 
 def test_a_baseline_that_answered_nothing_is_pointed_out(ten):
     ten.record("dead", "!" * 20)
-    assert "dead completed no attempt" in ten.compare("dead", "good").err
+    assert "Only 0% of the baseline's attempts" in ten.compare("dead", "good").out
 
 
 def test_agreement_on_a_few_cases_is_not_equivalence(ten):
     ten.record("same", ten.right())
     change = ten.compare("good", "same", "--json")
     assert (change.code, change.json["verdict"]) == (0, "inconclusive")
-    assert "more cases would settle it" in ten.compare("good", "same").out
+    assert "more cases would settle" in ten.compare("good", "same").out
     assert ten.compare("good", "same", "--fail-on", "slice,inconclusive").code == 1
     assert ten.compare("good", "same", "--fail-on", "slices").refused("did you mean 'slice'")
     # The advice holds: that many more cases do settle it, and half as many do not.
@@ -204,9 +205,12 @@ def test_agreement_on_a_few_cases_is_not_equivalence(ten):
 def test_a_real_drop_inside_the_margin_is_said_to_be_real(run):
     pairs = Pairs(run, 1400)
     pairs.record("old", pairs.right())
-    pairs.record("new", "." * 40 + pairs.right()[40:])
+    pairs.record("new", "." * 24 + pairs.right()[24:])
     change = pairs.compare("old", "new")
-    assert (change.code, change.out.partition(":")[0]) == (0, "equivalent")
+    assert (change.code, change.out.splitlines()[0]) == (
+        0,
+        "passed: new against old; F1 equivalent.",
+    )
     assert "The drop is real, but inside the margin of 0.02." in change.out
 
 
@@ -232,7 +236,7 @@ def test_compare_ignores_no_floor(ten, name):
     change = ten.compare(*paths, "--floors", "floors.yaml", "--markdown", "summary.md")
     assert (scored.code, change.code) == (1, 1)
     assert f"{name}: has floors but was not scored" in change.err
-    assert Path("summary.md").read_text().startswith("## benchlib: below a floor")
+    assert Path("summary.md").read_text().startswith("## benchlib: not measured")
 
 
 def test_no_repeated_option_is_dropped_in_silence(ten):
@@ -264,13 +268,14 @@ def test_an_undefined_metric_passes_no_gate(ten):
     assert ten.compare("good", "noisy", "--negative-only").code == 1
 
 
-def test_a_slice_can_fail_the_gate(run):
+@pytest.mark.parametrize(("lost", "strict_only"), [(12, False), (7, True)])
+def test_a_slice_fails_the_gate(run, lost, strict_only):
     pairs = Pairs(run, 24, ("py", "go"))
     pairs.record("old", "x." * 12 + "." * 24)
-    pairs.record("new", ".x" * 12 + "." * 24)
-    assert pairs.compare("old", "new").code == 0
-    strict = pairs.compare("old", "new", "--fail-on", "slice")
-    assert (strict.code, strict.out.partition(":")[0]) == (1, "slice regressed")
+    pairs.record("new", ".x" * lost + "x." * (12 - lost) + "." * 24)
+    assert pairs.compare("old", "new").code == (not strict_only)
+    strict = pairs.compare("old", "new", "--fail-on", "slice", "--json")
+    assert (strict.code, strict.json["gate"]) == (1, "slice regressed")
 
 
 @pytest.mark.parametrize("metric", ["f1", "recall"])
@@ -300,7 +305,7 @@ def test_a_retry_does_not_erase_the_first_failure(ten):
     assert ten.floors("first_try: 0.9", "runs/flaky.jsonl").code == 1
     change = ten.compare("good", "flaky")
     assert change.code == 1
-    assert "Completion at the first try: regressed, from 100% to 50%." in change.out
+    assert "- Completion at the first try went from 100% to 50%" in change.out
 
 
 def test_a_signature_holds_the_rules_and_not_only_their_name(ten):

@@ -184,7 +184,7 @@ def test_a_clear_regression_stops_the_run_which_says_so_until_it_is_completed(te
     team.record("old")
     arguments = "new", "--against", "old", *more
     result = team.record(*arguments, "--markdown", "summary.md", answer=blind)
-    assert (result.code, result.out[:28]) == (1, "regressed: new stopped early")
+    assert (result.code, result.out[:7], "new stopped early" in result.out) == (1, "failed:", True)
     assert len(set(team.asked)) < 36
     assert "stopped early" in (team.folder / "summary.md").read_text()
     again = team.record(*arguments, "--json", answer=blind)
@@ -241,8 +241,8 @@ def test_a_tool_that_always_fails_stops_early_and_is_retried_on_resuming(team, m
     [
         ([], right, 0),
         (["--fail-on", "inconclusive"], right, 1),
-        (["--margin", 0.9], lambda name, _: NOTHING if int(name[0]) % 2 else right(name), 0),
-        (["--metric", "fpr"], blind, 0),
+        (["--margin", 0.9], lambda name, _: NOTHING if int(name[0]) % 2 else right(name), 1),
+        (["--metric", "fpr"], blind, 1),
     ],
 )
 def test_without_a_stop_the_verdict_is_that_of_compare(team, options, answer, code):
@@ -253,13 +253,13 @@ def test_without_a_stop_the_verdict_is_that_of_compare(team, options, answer, co
     assert result.json["comparison"].items() <= compared.json.items()
 
 
-@pytest.mark.parametrize(("repeats", "verdict"), [(1, "improved"), (2, "inconclusive")])
-def test_a_narrow_gain_is_not_claimed_with_unequal_repeats(team, repeats, verdict):
+@pytest.mark.parametrize(("repeats", "p_value"), [(1, 2 / 2**6), (2, 2 / 3**6)])
+def test_repeats_add_to_the_evidence(team, repeats, p_value):
     missed = [f"{n}_bad" for n in range(6)]
     team.record("old", answer=lambda name, _: NOTHING if name in missed else right(name))
     result = team.record("new", "--against", "old", "--repeats", repeats, "--json")
-    assert result.json["comparison"]["p_value"] == pytest.approx(2 / 2**6, abs=1e-3)
-    assert (result.code, result.json["verdict"]) == (0, verdict)
+    assert result.json["comparison"]["p_value"] == pytest.approx(p_value)
+    assert (result.code, result.json["verdict"]) == (0, "improved")
 
 
 def test_a_baseline_that_does_not_fit_is_refused_before_any_call(team):
@@ -316,7 +316,7 @@ def test_fresh_does_not_resume_a_run_that_stopped_early(team):
 
 def test_the_short_simulation_meets_its_targets():
     figures = list(simulate_against.figures(60))
-    assert len(figures) == 14
+    assert len(figures) == 9
     assert [figure for figure in figures if not figure.met(3)] == []
 
 

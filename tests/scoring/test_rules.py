@@ -12,7 +12,7 @@ from benchlib import InputError, load_suite, score, summarize
 from benchlib.errors import InputWarning
 from benchlib.model import MODES, Attempt, Case, Finding, Label, Parsed, Run, Suite
 from benchlib.scoring.profiles import load_profile
-from benchlib.stats.ranking import leaderboard
+from benchlib.stats.ranks import leaderboard
 from tests.builders import case, write_suite
 
 PROFILES = {name: load_profile(name) for name in ("default", "nyx", "owasp", "realvuln")}

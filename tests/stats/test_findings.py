@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 import benchlib as bl
 from benchlib.model import Attempt, Case, Finding, Parsed, Run, Suite
-from benchlib.stats import turnover
 
 ALL, HALF = range(10), range(5)
 
@@ -48,34 +47,34 @@ def test_one_repository_is_enough_with_enough_repeats():
 
 @pytest.mark.parametrize(("old", "new"), [(2, 2), (3, 2), (2, 3), (3, 3), (4, 2)])
 @pytest.mark.parametrize("kept", [HALF, []])
-def test_a_large_steady_change_shows_in_one_repository_with_few_repeats(old, new, kept):
-    assert compare([ALL] * old, [kept] * new).gate == "changed"
-    assert compare([kept] * old, [ALL] * new).gate == "changed"
+def test_a_large_change_in_one_repository_never_passes(old, new, kept):
+    assert compare([ALL] * old, [kept] * new).gate == ("not measured" if kept else "changed")
+    assert not compare([kept] * old, [ALL] * new).passed
 
 
-def test_with_few_repeats_a_small_or_unsteady_change_is_inconclusive():
-    # F = 10 on 3 and 6 degrees of freedom: five issues apart, and the one that is taken to flicker.
-    assert compare([ALL] * 2, [HALF] * 2).p_value == pytest.approx(0.009472, abs=1e-6)
-    for change in compare([ALL] * 2, [range(9)] * 2), compare([ALL, ALL, HALF], [HALF] * 3):
-        assert (change.verdict, change.repeats_needed) == ("inconclusive", (4, 3))
-        assert "only a large and steady change" in change._repr_html_()
+def test_with_few_repeats_a_small_change_passes_and_is_said_to_be_untestable():
+    change = compare([ALL] * 2, [range(9)] * 2)
+    assert (change.verdict, change.passed) == ("inconclusive", True)
+    assert "only a large change can show" in change._repr_html_()
+    assert compare([ALL] * 2, [range(9)] * 2, fail_on="inconclusive").gate == "untestable"
 
 
 def test_too_few_repeats_are_called_so_and_the_advice_works():
     change = compare([ALL] * 3, [HALF])
-    assert (change.verdict, change.p_value, change.passed) == ("inconclusive", 0.25, True)
-    assert "no change could have reached significance" in change._repr_html_()
+    assert (change.verdict, change.p_value, change.answer) == ("inconclusive", 0.25, "not measured")
     old, new = change.repeats_needed
     assert compare([ALL] * old, [HALF] * new).verdict == "changed"
-    assert compare([ALL] * 3, [HALF], fail_on="untestable").gate == "untestable"
+    assert compare([ALL] * 3, [ALL], fail_on="untestable").gate == "untestable"
     assert compare([ALL] * 4, [ALL] * 3, fail_on="untestable").passed
-    assert not compare([ALL] * 4, [ALL] * 3, fail_on="inconclusive").passed
 
 
-def test_one_baseline_repeat_only_lists():
-    change = compare([ALL], [HALF] * 3, size=20)
-    assert (change.verdict, len(change.lost)) == ("inconclusive", 100)
-    assert change.repeats_needed == (2, 3)
+def test_one_repeat_a_side_is_enough_on_many_cases():
+    change = compare([ALL], [range(9)], size=20)
+    assert (change.verdict, len(change.lost), change.repeats_needed) == ("changed", 20, None)
+
+
+def test_steady_issues_that_are_swapped_for_others_are_a_change():
+    assert compare([ALL] * 3, [range(2, 12)] * 3, size=3).verdict == "changed"
 
 
 def test_the_steadiest_come_first():
@@ -125,12 +124,6 @@ def test_cases_of_one_call_are_one_piece_of_evidence():
     assert bl.compare_findings(suite(10), runs).p_value == pytest.approx(1 / 3)
 
 
-def test_the_p_value_is_exact():
-    attempts = [{1, 2}, {2, 3, 4}, {5}, {1, 2, 3, 6, 7}, {2, 8}]
-    each = [turnover.p_value([([y for y in attempts if y != x], [x])]) for x in attempts]
-    assert sorted(each) == pytest.approx([0.2, 0.4, 0.6, 0.8, 1])
-
-
 def test_the_pool_its_overlap_and_its_summary():
     runs = [
         recording("a", [[1, 2], [1], "timeout"]),
@@ -156,7 +149,7 @@ def test_runs_that_find_nothing():
     runs = [recording("a", [[], []]), recording("b", [[]])]
     assert bl.overlap(bl.pool(suite(), runs)).issues.tolist() == [0, 0]
     assert bl.summarize_findings(suite(), runs).issues.tolist() == [0, 0]
-    assert bl.compare_findings(suite(), runs).passed
+    assert bl.compare_findings(suite(), runs).answer == "not measured"
 
 
 def test_realvuln(interop):

@@ -6,7 +6,8 @@ from scipy.stats import binomtest, permutation_test
 
 from benchlib.scoring.metrics import RATES
 from benchlib.stats import paired
-from benchlib.stats.paired import holm, paired_test, slice_tests, verdict_of
+from benchlib.stats.paired import paired_test, verdict_of
+from benchlib.stats.significance import holm
 from tests.tools import simulate
 
 
@@ -78,7 +79,6 @@ def test_runs_that_agree_could_detect_about_eight_verdicts():
         (-0.2, -0.1, 0.05, 50, 0.02, "f1", "inconclusive"),
         (-0.2, 0.01, 0.04, 50, 0.02, "f1", "inconclusive"),
         (-0.02, -0.01, 0.01, 50, 0.02, "f1", "equivalent"),
-        (0, 0, 1, 50, None, "f1", "inconclusive"),
         (0, 0, 1, 5, 0.02, "f1", "inconclusive"),
         (nan, nan, nan, 50, 0.02, "f1", "inconclusive"),
     ],
@@ -93,15 +93,9 @@ def test_holm():
     assert holm([0.04, 0.01, nan, 0.03, 0.6]) == pytest.approx(expected, nan_ok=True)
 
 
-def test_slices_too_small_for_a_verdict_do_not_weaken_the_others():
-    results = slice_tests([changed(7), changed(0, 0, 9), *[changed(2)] * 5], "recall")
-    assert [p for _, p, _ in results] == pytest.approx([2 * 2 / 2**7, 1, *[nan] * 5], nan_ok=True)
-    assert [verdict for *_, verdict in results] == ["regressed", *["inconclusive"] * 6]
-
-
 def test_the_short_simulation_meets_its_targets():
     figures = simulate.simulate(60)
-    assert len(figures) == 45
+    assert len(figures) == 43
     # Of so many figures from so few trials, one is likely to be two errors off by chance.
     assert [figure for figure in figures if not figure.met(3)] == []
 

@@ -87,5 +87,5 @@ def test_a_run_that_lacks_more_than_a_tenth_never_passes(run, monkeypatch, agent
     change = run("compare", "old", "new", "--suite", "suite")
     floors = run("score", "--suite", "suite", "--floors", "floors.yaml")
     assert (change.code, floors.code) == (1, 1)
-    assert change.out.startswith("incomplete")
+    assert change.out.startswith("not measured")
     assert "incomplete" in floors.err

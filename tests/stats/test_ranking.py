@@ -6,7 +6,7 @@ import pytest
 import benchlib as bl
 from benchlib.errors import InputError
 from benchlib.scoring.profiles import load_profile
-from benchlib.stats.ranking import leaderboard, sensitivity
+from benchlib.stats.ranks import leaderboard, sensitivity
 from tests.builders import case
 
 GPT, HAIKU = "gpt-5.5-agentic-v1", "claude-haiku-4-5-agentic-v1"
@@ -35,13 +35,13 @@ def test_a_run_is_ranked_among_all_that_cover_its_languages(suite_of, agent):
     assert board[["rank", "standing"]].values.tolist() == [[1, "best"], [2, "behind"]]
 
 
-def test_ties_are_compares_whatever_else_is_on_the_board(suite_of, agent):
+def test_a_tie_does_not_depend_on_what_else_is_on_the_board(suite_of, agent):
     suite = suite_of(30)
     runs = [agent(suite, f"finds {n}", ("x" * n).ljust(30, ".")) for n in (30, 28, 24, 23, 22, 5)]
     verdicts = bl.score(suite, runs)
     tied = leaderboard(verdicts).set_index("run")["tied_with"]
     for old, new in itertools.combinations(tied.index, 2):
-        assert (new in tied[old]) == (bl.compare(verdicts, old, new).verdict != "regressed")
+        assert (new in tied[old]) == (bl.compare(verdicts, old, new).p_value >= 0.05)
     assert tied["finds 30"] == ["finds 28"]
 
 

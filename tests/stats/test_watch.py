@@ -1,7 +1,6 @@
 """`watch`, on a scanner's nightly output for 40 pairs."""
 
 from datetime import UTC, datetime, timedelta
-from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,6 @@ from msgspec.structs import replace
 
 import benchlib as bl
 from benchlib.model import UNKNOWN_SOURCE, Attempt, Finding, Parsed, Run
-from benchlib.stats import alarms
 from tests.builders import case, result, write_sarif, write_suite
 from tests.tools import simulate_watch
 
@@ -50,21 +48,6 @@ def watch(suite):
     return lambda plans, *args, age=0, **options: bl.watch(
         bl.score(suite, nights(plans, age)), *args, **options
     )
-
-
-def test_the_chance_is_close_to_that_of_every_shuffle():
-    gaps = np.random.default_rng(1).normal(size=(4, 7))
-    gaps[:, -2:] -= 2.5
-    gaps[0, 0] = gaps[1, -1] = np.nan
-    gaps -= np.nanmean(gaps, 1)[:, None]
-    ways = [
-        [*map(sum, combinations(row[np.isfinite(row)], np.isfinite(row[-2:]).sum()))]
-        for row in gaps
-    ]
-    exact = np.mean([sum(x) <= np.nansum(gaps[:, -2:]) + 1e-9 for x in product(*ways)])
-    assert exact < 0.001
-    assert exact / 2 < alarms.chance(gaps, 2) < exact * 2
-    assert alarms.chance(np.array([[1 / 8] * 7 + [-7 / 8]] * 6), 1) == pytest.approx(8**-6, 0.01)
 
 
 def test_a_step_says_since_when_how_much_where_and_what_changed(watch):
@@ -111,19 +94,9 @@ def test_failing_on_the_lost_cases_is_no_recovery(watch):
     assert ("f1" in state.reasons, state.since) == (True, "n8")
 
 
-def test_a_few_good_answers_do_not_outweigh_a_whole_bad_night():
-    found = np.random.default_rng(0).random((400, 9)) < 0.5
-    found[:160, 7] = False
-    values = found / 400
-    values[:, 8] = [1 / 400, *[np.nan] * 399]
-    track = alarms.Track(values, np.arange(400), np.ones(9))
-    looks = alarms.follow(track, list(range(7)), [7, 8], 0.001, 0.02)
-    assert [look.alarm for _, look in looks] == [True, True]
-
-
 def test_a_lasting_drop_seldom_reads_as_steady_again():
-    rng = np.random.default_rng(0)
-    assert sum(simulate_watch.flickers(rng, unanswered=0.9) for _ in range(30)) <= 3
+    rng, few = np.random.default_rng(0), simulate_watch.FEW
+    assert sum(simulate_watch.flickers(few, rng, drops=[0.3] * 23) for _ in range(8)) <= 1
 
 
 def test_a_recovery_in_part_keeps_the_alarm(watch):
@@ -155,7 +128,7 @@ def test_a_baseline_of_a_few_cases_vouches_for_no_more(watch):
 
 def test_a_baseline_that_can_show_little_says_so(watch):
     assert "more than chance" in watch([{"lost": 15}] * 3 + [{}] * 5).to_markdown()
-    assert "no run can be worse" in watch([{"lost": 40}] * 8).to_markdown()
+    assert "The baseline finds nothing" in watch([{"lost": 40}] * 8).to_markdown()
     assert "Baseline:" in (plain := watch([{}] * 8).to_markdown())
     assert "more than chance" not in plain
 
@@ -178,10 +151,8 @@ def test_samples_stand_for_what_they_were_drawn_from(watch):
 
 def test_the_simulated_agents_alarm_when_they_should():
     rng, pairs = np.random.default_rng(0), simulate_watch.PAIRS
-    assert sum(simulate_watch.alarmed(pairs, rng) for _ in range(20)) <= 2
-    assert sum(simulate_watch.alarmed(pairs, rng, [0.08] * 7) for _ in range(20)) >= 17
-    assert not simulate_watch.alarmed(pairs, rng, findings=True)
-    assert simulate_watch.alarmed(pairs, rng, [0.2] * 3, findings=True)
+    assert sum(simulate_watch.did_not_pass(pairs, rng, moods=0.04) for _ in range(6)) <= 1
+    assert sum(simulate_watch.alarmed(pairs, rng, drops=[0.08] * 7) for _ in range(8)) >= 7
 
 
 def test_noisier_runs_can_show_only_a_larger_drop(watch):
@@ -241,7 +212,7 @@ def test_findings_are_watched_without_their_labels(suite, latest, reasons):
         (20, [10], 1, "alarm"),
         (20, [10, 10], 1, "alarm"),
         (20, [10, 20], 0, "steady"),
-        (4, [2], 0, "too early"),
+        (4, [2], 1, "alarm"),
     ],
 )
 def test_one_repository_that_loses_half_is_never_steady(run, issues, nights_after, code, verdict):
@@ -251,16 +222,14 @@ def test_one_repository_that_loses_half_is_never_steady(run, issues, nights_afte
         Path(f"app/f{number}.py").write_text("call()\n" * 9)
     for night, found in enumerate([issues] * 7 + nights_after, 1):
         write_sarif(Path(f"runs/n{night}.sarif"), [result(f"app/f{n}.py") for n in range(found)])
-    got = run("watch", "runs", "--suite", "suite.json", "--findings")
-    assert (got.code, got.out.partition(":")[0]) == (code, verdict)
-    assert ("Since n8" in got.out) == (verdict == "alarm")
-    assert ("lost much of what" in got.out) == (verdict == "too early")
-    assert ("Lost so far" in got.out) == (verdict != "steady")
+    got = run("watch", "runs", "--suite", "suite.json")
+    assert (got.code, got.out.splitlines()[0].endswith(f"; {verdict}.")) == (code, True)
+    assert ("Since n8" in got.out) == ("Lost so far" in got.out) == (verdict == "alarm")
 
 
 def test_one_noisy_repository_keeps_to_the_budget():
-    rng, chances = np.random.default_rng(0), np.full(12, 0.9)
-    assert sum(simulate_watch.one_repository(rng, chances) for _ in range(20)) <= 1
+    rng = np.random.default_rng(0)
+    assert not any(simulate_watch.alarmed(simulate_watch.ONE, rng) for _ in range(4))
 
 
 def test_elsewhere_a_series_is_one_entry(suite):
@@ -293,7 +262,7 @@ def test_the_command_orders_undated_scans_and_keeps_an_accepted_level(run, suite
         command = scan(number, 10 * (number > 9))
     red = run(*command, "--markdown", "summary.md")
     assert (red.code, red.json["verdict"], red.json["first_alarm"]) == (1, "alarm", "scan-10")
-    assert (tmp_path / "summary.md").read_text().startswith("## benchlib watch: alarm")
+    assert (tmp_path / "summary.md").read_text().startswith("## benchlib: failed")
     assert run(*command, "--findings").code == 1
     assert run(*command, "--max-age", 1).refused("no date")
     assert run(*command, "--accept").json["baseline"] == ["scan-10", "scan-11"]
@@ -321,7 +290,7 @@ def test_an_edit_to_the_suite_keeps_the_baseline_and_its_alarm(suite):
     kept = state(FLAWS[20:], 8)
     assert (kept.reasons, kept.first_alarm, kept.baseline[0]) == (("f1",), "n8", "n1")
     assert state(FLAWS[20:], 9).reasons == ("incomplete",)
-    assert state(FLAWS + SAFE[5:], 8).baseline == ("n9",)
+    assert state(FLAWS + SAFE[5:], 8).reasons == ("unmatched",)
 
 
 def test_the_command_says_when_the_order_is_in_doubt(run, suite, tmp_path):

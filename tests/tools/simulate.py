@@ -1,11 +1,11 @@
-"""Measures how often `compare` is wrong, on made-up agents whose true scores are known.
+"""Measures the intervals, and the paired test behind ranks, on agents whose scores are known.
 
-Run by `make simulate`; docs/statistics.md explains the method. Exits 1 if a target is missed.
+Run by `make simulate`; docs/methods.md explains the method. Exits 1 if a target is missed.
 """
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import sqrt
 from typing import NamedTuple
 
@@ -14,14 +14,13 @@ from scipy.optimize import brentq
 
 from benchlib.scoring.metrics import rate
 from benchlib.stats.intervals import estimate
-from benchlib.stats.paired import paired_test, slice_tests, verdict_of
-from benchlib.stats.settings import DEFAULT_MARGIN
+from benchlib.stats.paired import paired_test, verdict_of
 
 TRIALS = 800
 RESAMPLES = 1000
 FINDS, ALARMS = (0.6, 0.2), (0.2, 1.8)  # Beta distributions, with means of 0.75 and 0.1
 RECALL, FPR, DROP = 0.75, 0.1, 0.08
-LANGUAGES, CLASSES = 4, 6
+MARGIN = 0.02
 
 
 class Design(NamedTuple):
@@ -75,12 +74,6 @@ class World:
         units = np.unique(self.unit[which], return_inverse=True)[1]
         return np.stack([np.bincount(units, column) for column in counts[which].T], -1)[:, None]
 
-    def slices(self) -> list[np.ndarray]:
-        """A unit has one language; each of its flaws has a class."""
-        classes = self.rng.integers(CLASSES, size=len(self.unit))
-        by_language = [self.unit % LANGUAGES == n for n in range(LANGUAGES)]
-        return by_language + [classes == n for n in range(CLASSES)]
-
 
 def _truth(metric: str, drop: float = 0.0) -> float:
     return float(rate(metric, np.array([RECALL - drop, FPR, 1 - RECALL + drop, 1 - FPR])))
@@ -95,7 +88,7 @@ def _trial(design: Design, rng: np.random.Generator, seed: int) -> Iterator[tupl
 
     def judge(candidate: np.ndarray, metric: str) -> tuple:
         test = paired_test(base, candidate, metric, seed, RESAMPLES)
-        return test, verdict_of(test, DEFAULT_MARGIN, metric)
+        return test, verdict_of(test, MARGIN, metric)
 
     moved = ("regressed", "improved")
     for metric in ("recall", "f1"):
@@ -114,10 +107,6 @@ def _trial(design: Design, rng: np.random.Generator, seed: int) -> Iterator[tupl
         yield "interval covers a lumpy drop, recall", None, test.low <= -DROP <= test.high
         yield "lumpy 8-point drop found", None, alarm == "regressed"
     yield "false verdict, 3 repeats against 1, f1", rare, judge(once, "f1")[1] in moved
-    if seed % 2 == 0:  # these cost as much as all the rest
-        pairs = [(world.by_unit(first, x), world.by_unit(second, x)) for x in world.slices()]
-        verdicts = [verdict for *_, verdict in slice_tests(pairs, "f1", seed)]
-        yield "false verdict in any of 10 slices, f1", rare, any(x in moved for x in verdicts)
     for repeats, counts in (("1 repeat", once), ("3 repeats", base)):
         for metric in ("recall", "precision", "f1", "youden"):
             _, low, high = estimate(metric, [counts[:, 0]])
@@ -185,12 +174,15 @@ def main(trials: int = TRIALS) -> int:
     return report(simulate(trials))
 
 
-def report(figures: list[Figure]) -> int:
+def report(figures: Iterable[Figure]) -> int:
+    missed = False
     for x in figures:
         target = "{:.0%} to {:.0%}".format(*x.target) if x.target else "no target"
-        outcome = "" if x.met() else "  MISSED"
-        print(f"{x.design:20}{x.name:48}{x.share:6.1%} of {x.trials:<6}{target}{outcome}")
-    return int(not all(x.met() for x in figures))
+        outcome, missed = "" if x.met() else "  MISSED", missed or not x.met()
+        print(
+            f"{x.design:28}{x.name:52}{x.share:6.1%} of {x.trials:<6}{target}{outcome}", flush=True
+        )
+    return int(missed)
 
 
 if __name__ == "__main__":

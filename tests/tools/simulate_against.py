@@ -1,4 +1,4 @@
-"""Measures `record --against`: its false verdicts, and how soon it stops."""
+"""Measures `record --against`: its false stops, and how soon it stops."""
 
 import sys
 from collections.abc import Iterator
@@ -6,9 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchlib.stats import sequential
-from benchlib.stats.paired import paired_test, verdict_of
-from benchlib.stats.settings import DEFAULT_MARGIN
-from tests.tools.simulate import DESIGNS, RESAMPLES, Figure, World, report
+from tests.tools.simulate import DESIGNS, MARGIN, Figure, World, report
 
 TRIALS = 4000
 
@@ -28,7 +26,7 @@ def share_of_calls(old, new, metric, odds=sequential.METRIC_ODDS):
     totals, units = old.sum(1), old.shape[1]
     lost = sequential.losses(totals, old, new, metric)
     typical = sequential.typical_loss(totals, units, metric)
-    clear = sequential.is_clear(lost, typical, DEFAULT_MARGIN / units, odds)
+    clear = sequential.is_clear(lost, typical, MARGIN / units, odds)
     return np.where(clear.any(1), clear.argmax(1) + 1, units) / units
 
 
@@ -49,16 +47,9 @@ def figures(trials: int = TRIALS) -> Iterator[Figure]:
         flaky = _flaky(trials, old.shape[1], repeats)
         early = share_of_calls(old, new, metric) < 1
         early |= share_of_calls(*flaky, "recall", sequential.COMPLETION_ODDS) < 1
-        tests = (paired_test(old[n], new[n], metric, n, RESAMPLES) for n in range(trials))
-        ordinary = ((verdict_of(x, DEFAULT_MARGIN, metric), x.p_value) for x in tests)
-        final = np.array([sequential.final_verdict(*x, repeats[0] == repeats[1]) for x in ordinary])
         name = f"{metric}, repeats {repeats[0]}:{repeats[1]}"
-        wrong = early | (final == "regressed") | (final == "improved")
         yield Figure(
             design.name, f"--against: false stop, {name}", early.mean(), trials, (0, 0.006)
-        )
-        yield Figure(
-            design.name, f"--against: false verdict, {name}", wrong.mean(), trials, (0, 0.05)
         )
     for drop, target in ((0.2, (0, 0.4)), (0.1, None)):
         for metric in ("f1", "recall"):

@@ -1,159 +1,110 @@
-"""How often `watch` is wrong, and how soon it is right. docs/watching.md gives the figures."""
+"""How often `watch` is wrong, and how soon it is right. docs/methods.md gives the figures."""
 
 import sys
+import warnings
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
-from benchlib.stats import alarms
-from benchlib.stats.settings import DEFAULT_MARGIN
-from benchlib.stats.watch_tracks import Issues
-from tests.tools.simulate import DESIGNS, RECALL, Design, Figure, World, report
+import benchlib as bl
+from benchlib.stats.alarms import Series
+from benchlib.stats.evidence import Attempts
+from tests.tools.gauntlet import GATE, Design, World
+from tests.tools.simulate import RECALL, Figure, report
 
 BASELINE, NIGHTS = 7, 30
-PAIRS, CLUSTERS = DESIGNS
-SIX = Design("6 large clusters", np.geomspace(30, 120, 6).round().astype(int), 0.3)
+PAIRS = Design("250 pairs", 250, lost=20)
+FEW = Design("26 pairs", 26)
+UNLABELLED = Design("12 unlabelled repositories", 12, 8, labels="none")
+ONE = Design("1 unlabelled repository", 1, 30, labels="none")
 
 
-class SimulatedIssues(Issues):
-    def __init__(self, found, units, repeats):
-        self.found, self.units, self.repeats = found, units, repeats
+@cache
+def _blank(design):
+    """Scored once. Each trial then writes its own answers into the arrays, which is far quicker."""
+    world = World(design, np.random.default_rng(0))
+    runs = [world.record(f"night {n}", 1) for n in range(BASELINE + NIGHTS)]
+    return Attempts(bl.score(world.suite(runs[0]), runs))
 
 
-def alarmed(
-    design,
-    rng,
-    drops=(0.0,) * NIGHTS,
-    margin=DEFAULT_MARGIN,
-    repeats=(1, 1),
-    failing=(0.0, 0.0),
-    fixed=False,
-    lasting=False,
-    moods=0.0,
-    findings=False,
-):
-    """Whether any night after the baseline raises an alarm.
-
-    `drops` is each night's loss of recall: the same flaws every night if `lasting`, else any.
-    `repeats` and `failing` (the mean share of failed attempts, which varies by night) are the
-    baseline's and the later nights'. `moods` is the spread of a shift in recall for whole nights.
-    """
-    world, drops = World(design, rng), np.concatenate([np.zeros(BASELINE), drops])
-    later = (np.arange(len(drops)) >= BASELINE).astype(int)
-    tries, shape = np.array(repeats)[later], (len(world.unit), len(drops))
-    finds, false = (x.round() if fixed else x for x in (world.finds, world.alarms))
-    kept = rng.random((shape[0], 1) if lasting else shape) >= drops / RECALL
-    finds = np.clip(finds[:, None] * kept * (1 + rng.normal(0, moods / RECALL, shape[1])), 0, 1)
-    ends_well = 1 - np.array(failing)[later] * rng.gamma(9, 1 / 9, shape[1])
-    done = rng.binomial(tries, ends_well.clip(0, 1), (2 * shape[0], shape[1]))
-    chances = np.vstack([finds, np.broadcast_to(false[:, None], shape)])
-    flagged = rng.binomial(done, chances) / np.where(done, done, np.nan)
-    tp, fp = flagged[: shape[0]], flagged[shape[0] :]
-    counts = [np.nansum(x[:, :BASELINE]) / BASELINE for x in (tp, fp, 1 - tp, 1 - fp)]
-    (weight,) = alarms.weights(np.array([counts]), "f1")
-    values = np.vstack([tp * weight[0] + (1 - tp) * weight[2], fp * weight[1]])
-    units = np.tile(world.unit, 2)
-    tracks = {
-        "f1": alarms.Track(values, units, tries),
-        "completion": alarms.Track(done / tries / len(done), units, tries, by_night=True),
-    }
-    if findings:
-        # Besides, each night has 25 findings that never come again.
-        once = np.repeat(np.eye(shape[1]), 25, 0)
-        found = np.vstack([flagged, once])
-        issues = SimulatedIssues(found, np.append(units, rng.choice(units, len(once))), tries)
-        tracks = issues.tracks(list(range(BASELINE))) | {"completion": tracks["completion"]}
-    nights = list(range(len(drops)))
-    budget = alarms.FALSE_ALARMS / alarms.PERIOD
-    looks = alarms.follow_all(tracks, nights[:BASELINE], nights[BASELINE:], budget, margin)
-    return any(look.alarm for own in looks.values() for _, look in own)
+def _nightly_chances(world, drops, moods):
+    """Spots x nights. A drop takes the same flaws away each night; a mood moves all of them."""
+    drops, rng = np.concatenate([np.zeros(BASELINE), drops]), world.rng
+    kept = rng.random((len(world.chances), 1)) >= drops / RECALL
+    shift = rng.normal(0, moods, len(drops))
+    # Up, a mood takes a part of the misses, and down a part of the finds.
+    own = world.chances[:, None]
+    moved = own + np.where(shift > 0, (1 - own) / (1 - RECALL), own / RECALL) * shift
+    return np.where(world.flawed[:, None], moved * kept, own)
 
 
-def one_repository(rng, chances, kept=1.0, nights=NIGHTS, moods=0.0):
-    """Whether `--findings` alarms, if issues come up by these chances and a share is `kept`."""
-    runs = list(range(BASELINE + nights))
-    baseline, watched = runs[:BASELINE], runs[BASELINE:]
-    nightly = chances[:, None] ** rng.lognormal(0, moods, len(runs))
-    found = (rng.random(nightly.shape) < nightly).astype(float)
-    found[round(len(found) * kept) :, BASELINE:] = 0
-    issues = SimulatedIssues(found, np.zeros(len(found), int), np.ones(len(runs)))
-    budget = alarms.FALSE_ALARMS / alarms.PERIOD
-    if any(issues.sudden_losses(baseline, watched, budget, DEFAULT_MARGIN).values()):
-        return True
-    done = alarms.Track(np.ones((1, len(runs))), np.zeros(1, int), issues.repeats, by_night=True)
-    tracks = issues.tracks(baseline) | {"completion": done}
-    looks = alarms.follow_all(tracks, baseline, watched, budget, DEFAULT_MARGIN)
-    return any(look.alarm for own in looks.values() for _, look in own)
+def nights(design, rng, drops=(0.0,) * NIGHTS, moods=0.0):
+    """Yields the state after each night. `drops` is the loss of recall after the baseline."""
+    world = World(design, rng)
+    chances = _nightly_chances(world, drops, moods)
+    if design.labels == "none":
+        runs = [world.record(f"night {n}", 1, chances=x) for n, x in enumerate(chances.T)]
+        attempts, metric = Attempts(bl.score(world.suite(runs[0]), runs)), None
+    else:
+        attempts, metric = _blank(design), "f1"
+        told, flawed = rng.random(chances.shape) < chances, world.flawed[:, None]
+        hits = {
+            "tp": told & flawed,
+            "fn": ~told & flawed,
+            "fp": told & ~flawed,
+            "tn": ~told & ~flawed,
+        }
+        for name, hit in hits.items():
+            attempts.counts[name][:, : hit.shape[1]] = hit
+        attempts.flaws_found[:, : told.shape[1]] = told[world.flawed]
+    names = list(attempts.runs)[: chances.shape[1]]
+    series = Series(attempts, names, metric, GATE, 0.05 / 30)
+    for name in names:
+        yield series.night(name, BASELINE)
 
 
-def flickers(rng, unanswered=0.0):
-    """Whether an alarm ends though the drop lasts: recall 0.9 to 0.6 on 26 flaws, for 23 nights.
+def alarmed(design, rng, **settings):
+    return any(night.alarm for night in nights(design, rng, **settings))
 
-    On the tenth of those nights, a share of the cases is `unanswered`.
-    """
-    runs = list(range(NIGHTS))
-    found = rng.random((26, NIGHTS)) < np.where(np.arange(NIGHTS) < BASELINE, 0.9, 0.6)
-    values = found / 26
-    values[rng.random(26) < unanswered, BASELINE + 9] = np.nan
-    track = alarms.Track(values, np.arange(26), np.ones(NIGHTS))
-    budget = alarms.FALSE_ALARMS / alarms.PERIOD * (1 - alarms.COMPLETION_SHARE)
-    looks = alarms.follow(track, runs[:BASELINE], runs[BASELINE:], budget, DEFAULT_MARGIN)
-    states = [look.alarm for _, look in looks]
+
+def did_not_pass(design, rng, **settings):
+    """An alarm or `not measured`, on any night but the first."""
+    states = nights(design, rng, **settings)
+    next(states)
+    return any(night.reasons for night in states)
+
+
+def flickers(design, rng, **settings):
+    """Whether an alarm ends though the drop lasts."""
+    states = [night.alarm for night in nights(design, rng, **settings)]
     return states != sorted(states)
 
 
-def _one_repository_figures(trials):
-    for name, target, chances, settings in (
-        ("false alarm in 30 nights, 20 issues at 90%", (0.0, 0.05), [0.9] * 20, {}),
-        ("  8 issues at 90%", (0.0, 0.05), [0.9] * 8, {}),
-        ("  with good and bad nights", (0.0, 0.05), [0.9] * 20, {"moods": 0.5}),
-        ("half of 20 issues at 98% lost, at once", None, [0.98] * 20, {"kept": 0.5, "nights": 1}),
-    ):
-        rng = np.random.default_rng(0)
-        hits = [one_repository(rng, np.array(chances), **settings) for _ in range(trials)]
-        yield Figure("1 repository", f"watch --findings: {name}", np.mean(hits), trials, target)
-
-
-def figures(trials: int = 400) -> Iterator[Figure]:
-    rare, quiet = (0.0, 0.05), "watch: false alarm in 30 nights"
-    week, slide = "-point drop caught in 7 nights", np.linspace(0, 0.1, NIGHTS + 1)[1:]
-    outage = {"drops": [0] * 7, "failing": (0.02, 0.1)}
-    scanner = {"drops": [0.05], "lasting": True, "fixed": True}
-    for design, name, target, settings in (
-        (PAIRS, quiet, rare, {}),
-        (PAIRS, "  with no margin", rare, {"margin": 0}),
-        (PAIRS, "  with 3 repeats", rare, {"margin": 0, "repeats": (3, 3)}),
-        (PAIRS, "  with 3 repeats in the baseline alone", rare, {"margin": 0, "repeats": (3, 1)}),
-        (PAIRS, "  with 3% to 18% failing by night", rare, {"failing": (0.1, 0.1)}),
-        (PAIRS, "  with recall moving 2 points by night", None, {"moods": 0.02}),
-        (PAIRS, "watch: false alarm in 90 nights", (0.0, 0.15), {"drops": [0] * 90}),
-        (PAIRS, f"watch: 8{week}", (0.9, 1.0), {"drops": [0.08] * 7}),
-        (PAIRS, "  the same flaws every night", (0.9, 1.0), {"drops": [0.08] * 7, "lasting": True}),
-        (PAIRS, f"watch: 5{week}", None, {"drops": [0.05] * 7}),
-        (PAIRS, "  in 30 nights", None, {"drops": [0.05] * NIGHTS}),
-        (PAIRS, "watch: 10-point slide caught in its 30 nights", None, {"drops": slide}),
-        (PAIRS, "watch: 2% to 10% failing, caught in 7 nights", None, outage),
-        (PAIRS, "watch: a scanner's 5-point drop caught at once", None, scanner),
-        (PAIRS, "watch --findings: false alarm in 30 nights", rare, {"findings": True}),
-        (PAIRS, f"watch --findings: 8{week}", None, {"drops": [0.08] * 7, "findings": True}),
-        (CLUSTERS, "watch --findings: false alarm in 30 nights", rare, {"findings": True}),
-        (CLUSTERS, quiet, rare, {"margin": 0}),
-        (CLUSTERS, f"watch: 8{week}", None, {"drops": [0.08] * 7}),
-        (SIX, quiet, rare, {"margin": 0}),
-        (SIX, f"watch: 8{week}", None, {"drops": [0.08] * 7}),
+def figures(trials: int = 200) -> Iterator[Figure]:
+    rare, week = (0.0, 0.05), "-point drop caught in 7 nights"
+    slide = np.linspace(0, 0.1, NIGHTS + 1)[1:]
+    for design, question, name, target, settings in (
+        (PAIRS, did_not_pass, "false alarm in 30 nights", rare, {}),
+        (PAIRS, did_not_pass, "  recall moves 2 points a night", rare, {"moods": 0.02}),
+        (PAIRS, did_not_pass, "  recall moves 4 points a night", rare, {"moods": 0.04}),
+        (PAIRS, alarmed, f"8{week}", (0.9, 1.0), {"drops": [0.08] * 7}),
+        (PAIRS, alarmed, "  recall moves 2 points a night", None, {"drops": [0.08] * 7, "moods": 0.02}),
+        (PAIRS, alarmed, f"5{week}", None, {"drops": [0.05] * 7}),
+        (PAIRS, alarmed, "10-point slide caught in its 30 nights", None, {"drops": slide}),
+        (FEW, alarmed, "false alarm in 30 nights", rare, {}),
+        (FEW, did_not_pass, "  or a night that is not measured", None, {}),
+        (FEW, flickers, "an alarm ends though a 30-point drop lasts", rare, {"drops": [0.3] * 23}),
+        (UNLABELLED, did_not_pass, "false alarm in 30 nights", rare, {}),
+        (UNLABELLED, alarmed, f"15{week}", None, {"drops": [0.15] * 7}),
+        (ONE, alarmed, "false alarm in 30 nights", rare, {}),
+        (ONE, did_not_pass, "  or a night that is not measured", None, {}),
     ):  # fmt: skip
         rng = np.random.default_rng(0)
-        share = np.mean([alarmed(design, rng, **settings) for _ in range(trials)])
-        yield Figure(design.name, name, float(share), trials, target)
-    for name, unanswered in (
-        ("watch: an alarm ends though the drop lasts", 0.0),
-        ("  with a night on which 90% fail", 0.9),
-    ):
-        rng = np.random.default_rng(0)
-        share = np.mean([flickers(rng, unanswered) for _ in range(trials)])
-        yield Figure("26 flaws", name, float(share), trials, None)
-    yield from _one_repository_figures(trials)
+        share = np.mean([question(design, rng, **settings) for _ in range(trials)])
+        yield Figure(design.name, f"watch: {name}", float(share), trials, target)
 
 
 if __name__ == "__main__":
-    sys.exit(report(list(figures())))
+    warnings.simplefilter("ignore")
+    sys.exit(report(figures()))

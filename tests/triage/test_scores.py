@@ -6,7 +6,6 @@ import pytest
 from msgspec.structs import replace
 
 import benchlib as bl
-from benchlib.display.comparison import describe
 from benchlib.errors import InputWarning
 from benchlib.model import MODES, Attempt, Case, Finding, Label, Parsed, Run, Suite
 from benchlib.stats.floors import Floors, breaches
@@ -124,7 +123,7 @@ def test_no_bounds_are_given_for_a_change_that_is_undefined(tmp_path):
     runs = [run_of("a", suite, [at(20), at(40)]), run_of("b", suite, [])]
     change = bl.compare(bl.score(suite, runs), "a", "b", metric="precision")
     assert (change.passed, change.unjudged.decisions) == (False, 1)
-    assert "overturn" not in " ".join(describe(change))
+    assert "overturn" not in change.outcome.to_text()
 
 
 @pytest.mark.parametrize("metric", ["f1", "precision"])
@@ -137,7 +136,7 @@ def test_a_comparison_says_what_it_lacks(tmp_path, metric):
 
     change = compared(suite)
     assert (change.unjudged.decisions, change.unjudged.differing) == (20, 10)
-    assert "could overturn this: it lacks 20 decisions" in " ".join(describe(change))
+    assert "could overturn this: it lacks 20 decisions" in change.outcome.to_text()
     final = compared(decided(suite, runs, {40: "real", 60: "false"}))
     assert (final.verdict, final.unjudged.decisions) == ("regressed", 0)
     assert final.difference == pytest.approx(change.unjudged.low)

@@ -1,8 +1,8 @@
-"""Which runs make a series, which of them can be trusted, and whether the next one is overdue."""
+"""Which runs make a series, what changed between them, and whether the next one is overdue."""
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import timedelta
 from itertools import pairwise
 
@@ -11,16 +11,11 @@ import pandas as pd
 from benchlib import series
 from benchlib.errors import InputError, InputWarning, NoRuns, unknown
 from benchlib.readers.runs import Runs, RunsLike, as_runs
-from benchlib.scoring.table import FEWEST_SAMPLED
-from benchlib.stats.coverage import Coverage, coverage_of, planned_cases
-from benchlib.stats.pairing import by_run
-from benchlib.stats.watch_tracks import Grid
 
 SETUP = {
     **{name: name for name in ("tool", "version", "model", "blind")},
     "prompt_digest": "prompt",
 }
-_MANY_FINDINGS = 6  # a tool that always had this many, and now has none, needs no statistics
 
 
 def _warn(message: str) -> None:
@@ -28,9 +23,9 @@ def _warn(message: str) -> None:
 
 
 def runs_in(verdicts: pd.DataFrame) -> pd.DataFrame:
-    """A row for each run, by name. Tables that release 0.1 stored have no series."""
+    """A row for each run, by name."""
     runs = verdicts.drop_duplicates("run").set_index("run")
-    runs = runs.reindex(columns=[*SETUP, "date", "series", "accepted", "sample", "stopped_early"])
+    runs = runs[[*SETUP, "date", "series", "accepted", "sample", "stopped_early"]]
     return runs.astype(object).where(runs.notna(), None)
 
 
@@ -129,72 +124,3 @@ def overdue(runs: pd.DataFrame, max_age: float | None) -> str:
         raise InputError(f"{runs.index[-1]} has no date, so its age is unknown; drop --max-age")
     days = age / timedelta(days=1)
     return f"{days:.1f} days old, and the limit is {max_age:.3g}" if days > max_age else ""
-
-
-class Health:
-    """What is wrong with each run, if anything, and which runs make the baseline."""
-
-    def __init__(self, verdicts: pd.DataFrame, grid: Grid, min_coverage: float) -> None:
-        self.names, self.least = grid.names, min_coverage
-        rows = by_run(verdicts)
-        self.held: list[Coverage] = []
-        for own in map(rows.__getitem__, self.names):
-            self.held.append(coverage_of(own).among(own["case"][planned_cases(own)]))
-        self._forgive_edits()
-        self.completion = grid.share("completed")
-        self.reported = grid.sum(pd.notna(grid.rows["finding"])) / grid.repeats
-        self.heard, self.units = grid.heard, grid.units
-
-    def _forgive_edits(self) -> None:
-        """A run does not owe the cases that were edited after it.
-
-        Else an edit would void the baseline, and a level that raised an alarm would replace it.
-        """
-        stale = [{x for x, why in own.missing.items() if why == "stale"} for own in self.held]
-        for run, own in enumerate(self.held):
-            edited = stale[run] - stale[-1]
-            if len(edited) < len(own.held):
-                self.held[run] = own.among(own.held.union(own.missing) - edited)
-            elif edited:
-                _warn(f"{self.names[run]}: half of its cases or more changed, so it is no baseline")
-
-    def problem(self, run: int, baseline: list[int], settled: bool) -> str:
-        """What needs no statistics, in a word. `settled`: the baseline was whole by then."""
-        if self.held[run].held and not self.heard[:, run].any():
-            return "dead"
-        if not (self.held[run].held and self.coverage(run, baseline).reaches(self.least)):
-            return "incomplete"
-        if self.completion[run] < 0.5 * (self.completion[baseline].mean() if settled else 1):
-            return "failing"
-        own = self.units[self.heard[:, run]]
-        shared = self.units[self.heard[:, run] & self.heard[:, baseline].any(1)]
-        # Samples of different seeds may each be large, and hardly overlap.
-        sampled = any(self.held[x].undrawn for x in (run, *baseline))
-        enough = FEWEST_SAMPLED if sampled else min(FEWEST_SAMPLED, len(set(own)) / 2)
-        if settled and len(set(shared)) < enough:
-            return "unmatched"
-        fewest = min(self.reported[self.heard[:, run]][:, baseline].sum(0), default=0)
-        return "silent" if fewest >= _MANY_FINDINGS and not self.reported[:, run].any() else ""
-
-    def coverage(self, run: int, baseline: Sequence[int]) -> Coverage:
-        """A run owes what it planned, and what every run of the baseline did."""
-        plans = [self.held[x].held.union(self.held[x].missing) for x in (run, *baseline)]
-        shared = frozenset.intersection(*plans[1:]) if baseline else frozenset()
-        return self.held[run].among(plans[0] | shared)
-
-    def first(self, size: int, start: int) -> list[int]:
-        """The first sound runs from `start` on."""
-        baseline: list[int] = []
-        for run in range(start, len(self.names)):
-            if len(baseline) < size and not self.problem(run, baseline, settled=False):
-                baseline.append(run)
-        return baseline
-
-    def pinned(self, names: Sequence[str]) -> list[int]:
-        if missing := set(names) - set(self.names):
-            raise unknown("run", min(missing), self.names)
-        baseline = sorted({self.names.index(name) for name in names})
-        for run in baseline:
-            if why := self.problem(run, [x for x in baseline if x != run], settled=False):
-                raise InputError(f"{self.names[run]} is {why}, so it is no baseline; pin another")
-        return baseline

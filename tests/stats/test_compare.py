@@ -7,10 +7,9 @@ from markupsafe import Markup
 from msgspec.structs import replace
 
 import benchlib as bl
-from benchlib.display import comparison
 from benchlib.errors import InputError
 from benchlib.model import Attempt, Finding, Parsed, Run
-from benchlib.stats.drift import stability
+from benchlib.stats.summary import stability
 from tests.builders import case
 
 
@@ -26,7 +25,7 @@ def change(agent):
 
 
 def told(result):
-    return "\n".join(comparison.describe(result))
+    return result.outcome.to_text()
 
 
 def test_a_change_splits_into_failures_and_detection(suite_of, change):
@@ -56,25 +55,26 @@ def test_a_file_that_a_scanner_could_not_read_is_a_failure_not_a_miss(suite_of):
 def test_completion_regresses_though_the_score_holds(suite_of, change):
     result = change(suite_of(8), "xxxxxxxx xxxxxxxx", "xxxxxxxx !!!!!!!!")
     assert (result.verdict, result.completion_verdict) == ("inconclusive", "regressed")
-    assert "The gate fails because completion regressed" in result._repr_html_()
-    assert comparison.to_markdown(result).startswith("## benchlib: regressed\n")
+    assert "Only 50% of the attempts ended well" in result._repr_html_()
+    assert result.to_markdown().startswith("## benchlib: failed\n")
 
 
 def test_a_dead_tool_regresses_on_however_few_cases(suite_of, change):
     result = change(suite_of(2), "xx", "!!")
     assert (result.verdict, result.regressed) == ("inconclusive", True)
-    assert "too few for a verdict" in told(result)
+    assert "No attempt ended well" in told(result)
 
 
 def test_runs_that_mostly_failed_are_not_equivalent(suite_of, change):
     result = change(suite_of(10), "xx!!!!!!!!", "xx!!!!!!!!")
-    assert result.verdict == "inconclusive"
-    assert "lack an answer" in told(result)
+    assert (result.verdict, result.answer) == ("inconclusive", "not measured")
+    assert "Only 20% of the attempts ended well" in told(result)
 
 
 def test_repeats_are_averaged_and_add_no_units(suite_of, change):
     result = change(suite_of(6), "xxxxxx", "xxxxxx ...... xxxxxx", metric="recall")
-    assert (result.difference, result.p_value) == pytest.approx((-1 / 3, 2 / 2**6))
+    # Each case has one miss in four attempts, which lands on the candidate three times in four.
+    assert (result.difference, result.p_value) == pytest.approx((-1 / 3, 2 * 0.75**6))
     assert (result.units, result.completion_verdict) == (6, "inconclusive")
 
 
@@ -91,8 +91,7 @@ def test_an_undefined_metric_is_said_to_be_so(suite_of, change):
     result = change(suite_of(10), "x" * 10, "." * 10, metric="precision")
     assert result.verdict == "inconclusive"
     assert all(map(isnan, (result.difference, *result.interval, result.p_value, result.detectable)))
-    assert "Precision is undefined" in told(result)
-    assert "too few" not in told(result)
+    assert not result.passed
 
 
 def test_the_mean_over_classes_and_the_slices(suite_of, change):
@@ -126,7 +125,7 @@ def test_what_is_left_out_and_what_differs(suite_of, agent):
     }
     assert (result.cases, list(result.flips["case"])) == (1, ["v3"])
     assert result.changed == {"model": ("m1", "m2")}
-    assert "1 case (label changed)" in told(result)
+    assert "Left out (label changed): v2." in told(result)
 
 
 def test_flips_come_worst_first_with_both_answers(suite_of, change):
@@ -136,11 +135,8 @@ def test_flips_come_worst_first_with_both_answers(suite_of, change):
         ["v0", 1, 0.5],
         ["v1", 0, 1],
     ]
-    assert comparison.flip_cells(next(flips.itertuples())) == [
-        "s0",
-        "clean",
-        'false alarm: "Injection"',
-    ]
+    said = ["baseline_reason", "candidate_reason", "candidate_finding"]
+    assert flips.loc[0, said].tolist() == ["clean", "false alarm", "Injection"]
 
 
 def test_stability_counts_completed_repeats(suite_of, agent):
@@ -152,17 +148,15 @@ def test_stability_counts_completed_repeats(suite_of, agent):
     assert all(map(isnan, (once["flip_rate"], once["cost_per_tp"])))
 
 
-def test_comparisons_that_mean_nothing_are_refused(suite_of, agent, change):
+def test_comparisons_that_mean_nothing_never_pass(suite_of, agent, change):
     suite = suite_of(2)
-    with pytest.raises(InputError, match="neither old nor new completed"):
-        change(suite, "!!", "!!")
+    assert not change(suite, "!!", "!!").passed
     a, b = agent(suite, "a", "x"), agent(suite, "b", "xx")
     with pytest.raises(InputError, match="different rules"):
         bl.compare(pd.concat([bl.score(suite, a, "file"), bl.score(suite, b, "rule")]), "a", "b")
     apart = bl.score(suite, [a, replace(b, scope={"v1": ("digest", 1)})])
     assert bl.compare(apart, "a", "b").gate == "incomplete"
-    with pytest.raises(InputError, match="share no unchanged case"):
-        bl.compare(apart, "a", "b", min_coverage=0)
+    assert "share only 0 unchanged units" in told(bl.compare(apart, "a", "b", min_coverage=0))
 
 
 @pytest.mark.parametrize(
@@ -176,9 +170,9 @@ def test_comparisons_that_mean_nothing_are_refused(suite_of, agent, change):
 def test_markdown_keeps_tool_text_as_text(suite_of, agent, title):
     suite = suite_of(1)
     runs = [agent(suite, "old_1", "x", title=title), agent(suite, "new", ".", model=f"\n# {title}")]
-    text = comparison.to_markdown(bl.compare(bl.score(suite, runs), "old_1", "new"))
+    text = bl.compare(bl.score(suite, runs), "old_1", "new").to_markdown()
     page = MarkdownIt().enable(["table", "strikethrough"]).render(text)
     assert Markup(page).striptags().replace("\u200b", "").count(title) == 2
-    assert (page.count("<td>"), page.count("<h")) == (3, 1)
+    assert (page.count("<td>"), page.count("<h")) == (4, 1)
     assert not any(x in page for x in ("<img", "<a", "@team", "#12", "://", "www.example"))
     assert "old_1" in text

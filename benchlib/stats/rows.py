@@ -1,9 +1,10 @@
-"""Lines up two runs' verdicts, case by case, as arrays for the paired test.
+"""Verdicts as plain columns, and two runs' verdicts lined up case by case.
 
-Verdicts are held as plain columns here: a comparison takes dozens of small subsets, and pandas
-would spend longer on each than the statistics do.
+A comparison takes dozens of small subsets, and pandas would spend longer on each than the
+statistics do.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -21,29 +22,11 @@ _COLUMNS = (
     *("source_digest", "repeat", "status", "outcome", "reason", "finding", "attempts"),
     *("completed", "first_try", "missing", "project", "pair", "overall", *COUNTS),
     *("run", "cost", "seconds", "signature", "unjudged", "confirmed", "ignored"),
-    *("decision", "issue"),
+    *("decision", "issue", "path", "line", "extra", "unread"),
 )
-_FLAGS = ("vulnerable", "missing", "project", "partial", "sample", "stopped_early")
-
-
-def upgraded(verdicts: pd.DataFrame) -> pd.DataFrame:
-    """A table that an earlier release stored, with the columns that it did not have."""
-    if "stopped_early" not in verdicts:
-        verdicts = verdicts.assign(sample=False, stopped_early=False)
-    if "confirmed" not in verdicts:
-        verdicts = verdicts.assign(confirmed=0.0, ignored=0.0, decision=None, issue=None)
-    if "unjudged" in verdicts:
-        return verdicts
-    recorded = verdicts["source_digest"].notna()
-    languages = pd.MultiIndex.from_frame(verdicts[["run", "language"]])
-    absent = verdicts["status"].isin(("stale", "out_of_scope", "not_attempted"))
-    return verdicts.assign(
-        missing=absent & languages.isin(languages[recorded]),
-        first_try=verdicts["completed"],
-        unjudged=0.0,
-        project=verdicts["label"] != verdicts["case"],
-        rules=verdicts["signature"].str.replace(r"^suite:\w*|\|filters:[^|]*", "", regex=True),
-    )
+_FLAGS = (
+    *("vulnerable", "missing", "project", "partial", "sample", "stopped_early", "deterministic"),
+)
 
 
 def refuse_doubles(verdicts: pd.DataFrame, *keys: str) -> None:
@@ -55,11 +38,16 @@ def refuse_doubles(verdicts: pd.DataFrame, *keys: str) -> None:
         raise InputError(f"{run}: the verdicts hold {case} more than once; drop the copies")
 
 
+def is_labelled(verdicts: pd.DataFrame) -> bool:
+    """Whether anything is known about these cases, from the suite or from triage."""
+    return any(verdicts[name].notna().any() for name in ("label", "outcome", "decision"))
+
+
 def need_labels(verdicts: pd.DataFrame) -> None:
     """Zeros and undefined rates would read as a result."""
-    if len(verdicts) and verdicts["label"].isna().all() and verdicts["outcome"].isna().all():
+    if len(verdicts) and not is_labelled(verdicts):
         raise NoRuns(
-            "these cases have no labels, and scores need them; use `compare --findings` or the "
+            "these cases have no labels, and scores need them; use `compare` or the "
             "Findings notebook, or make labels with `triage`"
         )
 
@@ -82,7 +70,7 @@ def for_triage(metric: str, verdicts: pd.DataFrame) -> str:
     """Where all that is known comes from triage there is no recall, and so no F score."""
     if metric not in ("f1", "f2") or verdicts["vulnerable"].any():
         return metric
-    return "precision" if upgraded(verdicts)["decision"].notna().any() else metric
+    return "precision" if verdicts["decision"].notna().any() else metric
 
 
 def choose_metric(metric: str) -> str:
@@ -97,7 +85,8 @@ def take(rows: Rows, which: NDArray[Any]) -> Rows:
 
 def as_rows(verdicts: pd.DataFrame) -> Rows:
     """Here `tp` is of the suite's own labels alone, without what is `confirmed`."""
-    verdicts = upgraded(verdicts)
+    if lacking := {*_COLUMNS, *_FLAGS}.difference(verdicts.columns):
+        raise InputError(f"the verdicts have no column `{min(lacking)}`; score the runs again")
     rows = {name: np.asarray(verdicts[name]) for name in _COLUMNS}
     rows["tp"] = rows["tp"] - rows["confirmed"]
     return rows | {name: verdicts[name].to_numpy(bool, na_value=False) for name in _FLAGS}
@@ -128,6 +117,46 @@ def answered(rows: Rows) -> Mask:
     """Rows that hold the tool's own answer, not what stands in for a failure."""
     ended = (rows["status"] == "ok") | (rows["status"] == "partial")
     return np.asarray(ended & ~failed(rows))
+
+
+def failures_as_wrong(rows: Rows, which: Mask) -> Rows:
+    """The chosen rows, counted as if each failed attempt had given the wrong answer.
+
+    A score leaves out a failed repeat and an unanswered safe case, so a tool can raise its score by
+    failing where it would have been wrong. These counts cannot be raised in that way.
+    """
+    cases = codes(rows["case"], rows["side"])
+    attempts = np.bincount(cases, rows["attempts"])[cases]
+    hits = outcomes(rows)
+    hits["fp"] |= failed(rows) & pd.notna(rows["label"]) & ~rows["vulnerable"]
+    return rows | {name: np.where(which, hit / attempts, rows[name]) for name, hit in hits.items()}
+
+
+def per_pass(rows: Rows) -> Array:
+    """For each row of a run, 1 over the number of attempts at its case."""
+    attempts = codes(rows["case"], rows["repeat"])
+    cases = codes(rows["case"])
+    repeats = np.bincount(cases[np.unique(attempts, return_index=True)[1]])
+    return np.asarray(1 / repeats[cases])
+
+
+def outcomes(rows: Rows) -> dict[str, Mask]:
+    """Which rows add to each count in their own attempt. A failed attempt misses its flaws."""
+    hits = {count: rows["outcome"] == count for count in COUNTS}
+    hits["confirmed"] = rows["reason"] == "confirmed"
+    hits["tp"] &= ~hits["confirmed"]
+    hits["fn"] |= failed(rows) & rows["vulnerable"]
+    return hits
+
+
+def pooled(runs: Sequence[Rows]) -> Rows:
+    """Several runs as one, with each case's counts averaged over the runs that hold it."""
+    rows = {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
+    rows = take(rows, (rows["attempts"] > 0) & ~rows["missing"])
+    cases = codes(rows["case"])
+    first_of_run = np.unique(codes(cases, rows["run"]), return_index=True)[1]
+    holders = np.bincount(cases[first_of_run])[cases]
+    return rows | {count: rows[count] / holders for count in (*COUNTS, "confirmed", "unjudged")}
 
 
 def _digests(rows: Rows) -> dict[str, tuple[Any, Any]]:

@@ -5,19 +5,22 @@ import warnings
 from collections.abc import Iterator
 from math import isnan
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
 from benchlib.errors import InputError, InputWarning, NoRuns
+from benchlib.options import Gate
 from benchlib.readers.runs import RunsLike, as_runs
 from benchlib.scoring import score
+from benchlib.scoring.decided import POOL_FOUND, POOL_MISSED
 from benchlib.scoring.profiles import Profile, load_profile
 from benchlib.stats.coverage import MIN_COVERAGE, coverage_of, languages_of
+from benchlib.stats.gate import is_noisier
 from benchlib.stats.paired import paired_test, verdict_of
-from benchlib.stats.pairing import (
+from benchlib.stats.rows import (
     Rows,
     as_rows,
     by_run,
@@ -28,12 +31,11 @@ from benchlib.stats.pairing import (
     measurable,
     need_labels,
     pair_up,
+    per_pass,
     take,
     total,
     triaged_without_safe_labels,
-    upgraded,
 )
-from benchlib.stats.settings import DEFAULT_MARGIN
 from benchlib.stats.summary import summarize, uncleared
 from benchlib.suites.load import SuiteLike, as_suite
 
@@ -73,6 +75,39 @@ def _fields(runs: dict[str, Rows]) -> Iterator[tuple[str, list[str], dict[str, R
         yield ", ".join(names), own, rivals
 
 
+class _Haul(NamedTuple):
+    """What one pass of a run gives, with the flaws that triage confirmed among the known ones."""
+
+    found: float
+    missed: float
+    confirmed: float
+    false: float
+    unjudged: float
+
+    def f1(self, more_false: float = 0) -> float:
+        return 2 * self.found / max(2 * self.found + self.missed + self.false + more_false, 1e-9)
+
+
+def _haul(rows: Rows) -> _Haul:
+    repeat = per_pass(rows)
+    confirmed = (repeat * (rows["reason"] == POOL_FOUND)).sum()
+    missed = rows["fn"].sum() + (repeat * (rows["reason"] == POOL_MISSED)).sum()
+    unjudged = rows["unjudged"].sum() + (repeat * rows["extra"]).sum()
+    return _Haul(rows["tp"].sum() + confirmed, missed, confirmed, rows["fp"].sum(), unjudged)
+
+
+def _lead_is_void(leader: _Haul, rival: _Haul) -> bool:
+    """Whether a lead rests on findings that nobody has judged, or on finding far fewer flaws.
+
+    No score counts the first, nor the confirmed flaws that a run misses.
+    """
+    findings = rival.found + rival.false + rival.unjudged
+    noisier = is_noisier((rival.unjudged, leader.unjudged), findings, leader.found)
+    if noisier:
+        return leader.f1(more_false=leader.unjudged - rival.unjudged) < rival.f1()
+    return leader.confirmed < 0.75 * rival.confirmed and leader.f1() < rival.f1()
+
+
 def _ranks(rivals: dict[str, Rows], metric: str) -> dict[str, float]:
     """Best first. An incomplete run has no rank, and takes none from the others."""
     held = {run: coverage_of(rows) for run, rows in rivals.items()}
@@ -83,7 +118,13 @@ def _ranks(rivals: dict[str, Rows], metric: str) -> dict[str, float]:
         if not isnan(total(rows, metric)) and held[run].among(due).reaches(MIN_COVERAGE)
     }
     rounded = pd.Series(scores, dtype=float).round(9).reindex(sorted(rivals))
-    return dict(rounded.rank(method="min", ascending=metric == "fpr").sort_values(kind="stable"))
+    places = rounded.rank(method="min", ascending=metric == "fpr").sort_values(kind="stable")
+    # From the bottom up, each run goes behind the last one over which its lead is void.
+    hauls = {run: _haul(rivals[run]) for run in scores}
+    for run in places.dropna().index[::-1]:
+        passed_by = [places[x] for x in hauls if _lead_is_void(hauls[run], hauls[x])]
+        places[run] = max([places[run], *(place + 1e-3 for place in passed_by)])
+    return dict(places.rank(method="min").sort_values(kind="stable"))
 
 
 def ranked(runs: dict[str, Rows], metric: str) -> pd.DataFrame:
@@ -133,7 +174,7 @@ def _standings(runs: dict[str, Rows], metric: str) -> Iterator[dict[str, Any]]:
         order = [run for run in ranks if not isnan(ranks[run])]
         for x, y in (pair for pair in pairs_to_test(order) if set(pair) & set(own)):
             test = paired_test(*counts(pair_up(rivals[x], rivals[y])[0]), metric)
-            if verdict_of(test, DEFAULT_MARGIN, metric) not in ("regressed", "improved"):
+            if verdict_of(test, Gate().margin, metric) not in ("regressed", "improved"):
                 tied[x].append(y)
                 tied[y].append(x)
         for run in (run for run in ranks if run in own):
@@ -154,9 +195,10 @@ def leaderboard(verdicts: pd.DataFrame, metric: str = "f1") -> pd.DataFrame:
     """The summary of each run, with its `rank` among all the runs that cover its `languages`.
 
     Runs on the most languages come first, and among them the best. `tied_with` lists the runs that
-    `compare` would not tell from it; past 13 runs, only the best and its neighbours are tried.
+    a paired test cannot tell from it; past 13 runs, only the best and its neighbours are tried.
     `standing` is `best`, `tied with the best`, `behind` or `not ranked`, as an incomplete run is.
-    For ranking, a safe case that a recording never answered counts as a false alarm.
+    For ranking, a safe case that a recording never answered counts as a false alarm, and a run
+    goes behind another if its lead rests on unjudged findings or on missing confirmed flaws.
     `flag_everything` is what a tool that flags every label would score.
 
     Args:
@@ -167,7 +209,7 @@ def leaderboard(verdicts: pd.DataFrame, metric: str = "f1") -> pd.DataFrame:
     >>> board[["rank", "run", "f1"]].round(3).head(2).values.tolist()
     [[1.0, 'claude-review', 1.0], [2.0, 'claude-terse', 0.933]]
     """
-    if upgraded(verdicts)["rules"].nunique() > 1:
+    if verdicts["rules"].nunique() > 1:
         raise InputError("these runs were scored under different rules; score all in one call")
     need_labels(verdicts)
     metric, runs = _usable(metric, verdicts), by_run(verdicts)

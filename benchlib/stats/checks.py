@@ -1,0 +1,211 @@
+"""What the gate checks for a drop beyond chance, and how the checks share their false alarms.
+
+To add a check, write a function that gives its `Measure`, call it in `_measures`, and give it a
+weight in `_WEIGHTS`. Every gate then has it.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from benchlib.scoring.metrics import COUNTS, RATES, Array, divide, mean_rate
+from benchlib.stats import words
+from benchlib.stats.evidence import Evidence
+from benchlib.stats.rows import Mask
+from benchlib.stats.significance import Codes, shuffle_test, slopes, smallest_p_value
+
+# Each check's part of the false alarms, among the checks that could fail at all.
+_WEIGHTS = dict.fromkeys(RATES, 10) | {
+    "known flaws": 2,
+    "completion": 3,
+    "first try": 1,
+    "lost findings": 6,
+    "new findings": 2,
+    "slices": 4,  # all languages and classes together
+}
+
+
+class Measure(NamedTuple):
+    """One thing that can get worse, as items x attempts. Higher is better."""
+
+    values: Array  # what says how large a drop is
+    shuffled: Array  # what is tested; it must not depend on which attempts are the baseline's
+    cells: Codes  # of the items
+    scale: Array  # a drop is a share of the sum of these
+    tell: Callable[[Mask], str]  # what happened to the chosen items
+    each_item: bool = False  # a gain on one item does not make up for a loss on another
+    sliced: bool = False  # it is also checked in each language and class
+    witness: "Measure | None" = None  # must show the drop too
+
+
+class Check(NamedTuple):
+    """A measure, on all cases or in one language or class."""
+
+    evidence: Evidence
+    kind: str
+    measure: Measure
+    group: str  # such as `class ssrf`; empty for all cases
+    in_group: Mask  # of the cells
+    drop: float
+
+    @property
+    def name(self) -> str:
+        return self.group or self.kind
+
+    @property
+    def items(self) -> Mask:
+        return self.in_group[self.measure.cells]
+
+    def to_shuffle(self, measure: Measure) -> tuple[Array, Codes, Mask]:
+        attempts, items = self.evidence.attempts, self.in_group[measure.cells]
+        units = attempts.units[attempts.case_of[measure.cells[items]]]
+        return measure.shuffled[items], units, self.evidence.new
+
+    def p_value(self, level: float = 1.0) -> float:
+        """One-sided. It is exact only near `level`."""
+        measures = [self.measure, *([self.measure.witness] if self.measure.witness else [])]
+        return max(shuffle_test(*self.to_shuffle(x), level, x.each_item) for x in measures)
+
+    def tell(self) -> str:
+        return self.measure.tell(self.items)
+
+
+def _metric(evidence: Evidence, metric: str) -> Measure:
+    attempts = evidence.attempts
+    classes = (attempts.groups["class"][0] + 1) * attempts.by_class
+    counts = [evidence.count(name) for name in (*COUNTS, "confirmed")]
+    scored = [evidence.as_scored(count) for count in counts]
+
+    def by_class(per_cell: list[Array], cells: Mask | bool = True) -> Array:
+        return np.column_stack([np.bincount(classes, x * cells, 1) for x in per_cell])
+
+    def tell(cells: Mask) -> str:
+        sides = zip(*map(evidence.sides, scored), strict=True)
+        before, after = (float(mean_rate(metric, by_class([*x], cells))) for x in sides)
+        return f"{words.METRICS[metric]} went from {words.rate(before)} to {words.rate(after)}"
+
+    tries = np.maximum(evidence.made.sum(1), 1)[attempts.case_of]
+    usual = [np.nansum(count, 1) / tries for count in counts]
+    weights = slopes(by_class(usual), metric)[classes]
+    values = np.sum([x * weight[:, None] for x, weight in zip(counts, weights.T, strict=True)], 0)
+    size = np.sum(usual, 0)
+    scale = size / max(size.sum(), 1e-9)
+    return Measure(
+        evidence.as_scored(values), values, np.arange(len(size)), scale, tell, sliced=True
+    )
+
+
+def _told(evidence: Evidence, values: Array, sentence: str) -> Callable[[Mask], str]:
+    def tell(items: Mask) -> str:
+        return sentence.format(*map(words.count, evidence.totals(values[items])))
+
+    return tell
+
+
+def _known_flaws(evidence: Evidence, metric: str) -> Measure:
+    found, cells, _ = evidence.flaws
+    values, triaged = evidence.as_scored(found, cells), evidence.attempts.flaw_triaged.any()
+    tell = _told(evidence, values, "The known flaws that it finds went from {} to {}")
+    # Triage confirms what the baseline reported, so even the same tool finds fewer of those flaws
+    # in a new run. But it then has as many issues that nobody has judged yet.
+    witness = _issues(evidence) if triaged else None
+    sliced = bool(triaged or metric in ("precision", "fpr"))  # else the metric's slices tell
+    scale = np.isfinite(found).any(1).astype(float)
+    return Measure(values, found, cells, scale, tell, sliced=sliced, witness=witness)
+
+
+def _completion(evidence: Evidence, how: str, title: str) -> Measure:
+    values = evidence.ended(how)
+    cells = np.unique(evidence.attempts.case_of, return_index=True)[1]
+
+    def tell(_: Mask) -> str:
+        before, after = (words.percent(x / evidence.shared.sum()) for x in evidence.totals(values))
+        return f"{title} went from {before} to {after}"
+
+    return Measure(values, values, cells, evidence.shared.astype(float), tell)
+
+
+def _issues(evidence: Evidence) -> Measure:
+    found, cells, _ = evidence.issues
+    # An issue weighs as much as the baseline's other attempts agree on it.
+    votes, voters = np.nan_to_num(found) * ~evidence.new, np.isfinite(found) * ~evidence.new
+    support = divide(votes.sum(1)[:, None] - votes, voters.sum(1)[:, None] - voters)
+    again = found * np.where(np.isnan(support) & voters, found, support)
+    tell = _told(evidence, again, "The baseline's steady issues that it reports went from {} to {}")
+    return Measure(again, found, cells, evidence.sides(again)[0], tell, each_item=True, sliced=True)
+
+
+def _unjudged(evidence: Evidence) -> Measure:
+    unjudged = evidence.where_answered(evidence.count("unjudged"))
+    known = evidence.where_answered(evidence.count("tp", "confirmed"))
+    before, after = evidence.totals(known)
+    # Each further known flaw that it finds pays for one more unjudged finding.
+    values = known - unjudged if after > before else -unjudged
+    # Judged or not, as a decision on the baseline's finding does not make the candidate noisier.
+    shuffled = -evidence.where_answered(evidence.count("stray"))
+    scale = np.full(len(values), evidence.findings[0] / len(values))
+    sentence = "Findings that nobody has judged went from {} to {}"
+    return Measure(
+        values, shuffled, np.arange(len(values)), scale, _told(evidence, unjudged, sentence)
+    )
+
+
+def _measures(evidence: Evidence, metric: str | None) -> Iterator[tuple[str, Measure]]:
+    """The most telling first."""
+    attempts = evidence.attempts
+    if metric:
+        yield metric, _metric(evidence, metric)
+    if len(attempts.flaw_cells):
+        yield "known flaws", _known_flaws(evidence, metric or "")
+    if evidence.goes_by_issues:
+        yield "lost findings", _issues(evidence)
+    if np.nansum(evidence.count("unjudged")):
+        yield "new findings", _unjudged(evidence)
+    yield "completion", _completion(evidence, "completed", "Completion")
+    if np.nansum(evidence.ended("completed") - evidence.ended("first_try")):
+        yield "first try", _completion(evidence, "first_try", "Completion at the first try")
+
+
+def slices_of(evidence: Evidence) -> Iterator[tuple[str, Mask]]:
+    """Each language and class, with its cells. A slice that holds all of them is none."""
+    for kind, (numbers, names) in evidence.attempts.groups.items():
+        for number, name in enumerate(names if len(names) > 1 else ()):
+            yield f"{kind} {name}", numbers == number
+
+
+def all_checks(evidence: Evidence, metric: str | None) -> list[Check]:
+    """Those on all cases, and then those on slices."""
+    checks, whole = [], ("", np.ones(len(evidence.attempts.case_of), bool))
+    slices = list(slices_of(evidence))
+    for kind, measure in _measures(evidence, metric) if evidence.shared.any() else ():
+        before, after = evidence.sides(measure.values)
+        lost, scale = (
+            np.bincount(measure.cells, x, len(whole[1])) for x in (before - after, measure.scale)
+        )
+        for group, cells in (whole, *slices) if measure.sliced else (whole,):
+            drop = lost[cells].sum() / max(scale[cells].sum(), 1e-9)
+            checks.append(Check(evidence, kind, measure, group, cells, float(drop)))
+    return sorted(checks, key=lambda check: bool(check.group))
+
+
+def beyond_chance(checks: list[Check], suspects: list[Check], budget: float) -> list[Check]:
+    """The suspects that are significant, when all of the checks share a budget of false alarms.
+
+    This is a weighted Bonferroni correction. As in Tarone's, a check that could not be significant
+    however the attempts fell takes no share.
+    """
+    suspects = [check for check in suspects if check.p_value(budget) <= budget]
+    if not suspects:
+        return []
+    able = [x for x in checks if smallest_p_value(*x.to_shuffle(x.measure)) <= budget]
+    slices = sum(bool(check.group) for check in able)
+    weights = sum(_WEIGHTS[x.kind] for x in able if not x.group) + _WEIGHTS["slices"] * bool(slices)
+
+    def level(check: Check) -> float:
+        weight = _WEIGHTS["slices"] / max(slices, 1) if check.group else _WEIGHTS[check.kind]
+        share = weight / max(weights, weight)
+        # The metric's p-value is shown two-sided, where it should then be under 0.05.
+        return budget * (min(share, 0.625) if check.name in RATES else share)
+
+    return [check for check in suspects if check.p_value(level(check)) <= level(check) + 1e-12]

@@ -1,0 +1,410 @@
+"""Is the latest run of a series still as good as its baseline? The gate, with its history."""
+
+from collections.abc import Iterator, Sequence
+from math import isnan, nan, sqrt
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from msgspec.structs import replace
+
+from benchlib.errors import InputError, unknown
+from benchlib.options import Gate
+from benchlib.scoring.metrics import divide
+from benchlib.stats import causes, nights, rows, words
+from benchlib.stats.alarms import Night, Series, spread
+from benchlib.stats.checks import all_checks, beyond_chance
+from benchlib.stats.evidence import Attempts, Evidence, without_labels
+from benchlib.stats.findings import issue_table, listing
+from benchlib.stats.gate import FALSE_ALARMS, checked, common_notes, spending
+from benchlib.stats.intervals import Z
+from benchlib.stats.outcome import NOT_MEASURED, Judged, Outcome, Reason
+from benchlib.stats.paired import Test, paired_test
+from benchlib.stats.significance import mean_of, sum_by
+
+BASELINE_RUNS = 7
+_STEADY = 0.8  # a case that was right this often, and is now wrong this often, is steadily lost
+
+
+class Watch(Judged, frozen=True):
+    """The state of a series at its latest run. Differences are recent runs minus baseline.
+
+    A gate should go by `passed`. `verdict` is `alarm`, `steady`, `not measured`, or `too early`
+    while the baseline is not whole. `runs`, `cases` (cases x runs), `slices`, `lost` and `new` are
+    DataFrames.
+    """
+
+    series: str
+    verdict: str
+    first_alarm: str | None  # the run at which the alarm that is now on was raised
+    since: str | None  # the run at which the change most likely began
+    past_alarms: tuple[tuple[str, str], ...]  # the first and last run of each that has ended
+    latest: str
+    baseline: tuple[str, ...]
+    baseline_size: int  # how many runs it needs
+    recent: tuple[str, ...]  # the runs that `scores`, `slices` and `lost` describe
+    metric: str
+    scores: tuple[float, float]
+    difference: float
+    interval: tuple[float, float]
+    completion: tuple[float, float]
+    cost: tuple[float, float]  # dollars for one attempt at a case
+    seconds: tuple[float, float]
+    band: tuple[float, float]  # where 19 in 20 runs of an unchanged tool should score
+    detectable: float  # roughly the drop that seven runs would show 4 times in 5; NaN if unknown
+    uneven: bool  # the baseline's runs differ by more than chance, so the test is less sensitive
+    units: int
+    margin: float
+    false_alarms: float
+    period: int
+    overdue: str
+    runs: pd.DataFrame
+    cases: pd.DataFrame
+    slices: pd.DataFrame
+    lost: pd.DataFrame
+    new: pd.DataFrame  # with no labels: findings that are steadily there, and were not
+    signature: str
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        """Why it did not pass, each in a word or two. `outcome.reasons` has the sentences."""
+        return tuple(reason.check for reason in self.outcome.reasons)
+
+    def __repr__(self) -> str:
+        why = f" ({', '.join(self.reasons)}) since {self.since}" if self.since else ""
+        return f"<{self.series}, {len(self.runs)} runs: {self.verdict}{why}>"
+
+
+def _check(size: int, false_alarms: float, period: int, age: float | None) -> None:
+    for sound, message in (
+        (size >= 1, "the baseline needs at least one run"),
+        (0 < false_alarms < 1, f"the false alarms are {false_alarms:g}; give a share, as in 0.05"),
+        (period >= 1, f"the period is {period}; give a number of runs, such as 30"),
+        (age is None or age >= 0, f"the greatest age is {age}; give a number of days"),
+    ):
+        if not sound:
+            raise InputError(message)
+
+
+def _episodes(verdicts: Sequence[str]) -> list[tuple[int, int]]:
+    """The first and last run of each unbroken alarm."""
+    edges = np.flatnonzero(np.diff([0, *(x == "alarm" for x in verdicts), 0])).tolist()
+    return [(first, end - 1) for first, end in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def _steadily(moves: pd.DataFrame, was: str, now: str) -> pd.DataFrame:
+    moved = moves[(moves[was] >= _STEADY - 1e-9) & (moves[now] <= 1 - _STEADY + 1e-9)]
+    return moved.reset_index(drop=True)
+
+
+def _follow(
+    series: Series, runs: pd.DataFrame, pins: Sequence[str], size: int
+) -> tuple[list[Night], list[str]]:
+    """The state after each run, and its verdict."""
+    names = series.names
+    start = max((n for n, accepted in enumerate(runs["accepted"]) if accepted), default=0)
+    if pins:
+        if missing := set(pins) - set(names):
+            raise unknown("run", min(missing), names)
+        series.pin([run for run in names if run in pins])
+        start = names.index(series.baseline[-1]) + 1
+    states, verdicts = [], []
+    for number, run in enumerate(names):
+        early = len(series.baseline) < size or number < start
+        if number >= start:
+            state = series.night(run, size)
+        else:
+            reasons, coverage = series.problems(run, [])
+            waiting = Reason("too early", NOT_MEASURED, "No run has followed the baseline yet.")
+            state = Night(tuple(reasons or [waiting]), bool(reasons), None, coverage)
+        states.append(state)
+        calm = "too early" if early else NOT_MEASURED if state.reasons else "steady"
+        verdicts.append("alarm" if state.alarm else calm)
+    return states, verdicts
+
+
+def _each_run(series: Series, verdicts: pd.DataFrame) -> tuple[Sequence[float], pd.DataFrame]:
+    """Each run's score, and the share of its verdicts on each case that were right.
+
+    With no labels, they are the share of the baseline's issues found again, and each issue.
+    """
+    attempts, names = series.attempts, series.names
+    everything = Evidence(attempts, names, names)
+    owner = everything.run_of[~everything.new]
+
+    def by_run(values: np.ndarray) -> np.ndarray:
+        own = values[:, ~everything.new]
+        return np.column_stack([mean_of(own[:, owner == n]) for n in range(len(names))])
+
+    if series.metric:
+        held = (rows.pooled([attempts.runs[run]]) for run in names)
+        right, judged = (
+            sum_by(attempts.case_of, everything.where_answered(everything.count(*kinds)))
+            for kinds in (("tp", "confirmed", "tn"), ("tp", "confirmed", "tn", "fp", "fn"))
+        )
+        cases = pd.DataFrame(divide(by_run(right), by_run(judged)), attempts.cases, names)
+        return [rows.total(own, series.metric) for own in held], cases.rename_axis("case")
+    found, _, issues = everything.issues
+    found, judges = by_run(found), np.isin(names, series.baseline)
+    # A run of the baseline is held against the others, or it would agree with itself.
+    votes, voters = np.nan_to_num(found) * judges, np.isfinite(found) * judges
+    support = divide(votes.sum(1)[:, None] - votes, voters.sum(1)[:, None] - voters)
+    support = np.where(
+        np.isfinite(found), np.where(np.isnan(support) & voters, found, support), nan
+    )
+    told = issue_table(everything, verdicts).itertuples()
+    names_of = {x.issue: f"{x.case}: {x.file}:{x.line} ({x.issue})" for x in told}
+    labels = [names_of.get(issue, issue) for issue in issues]
+    scores = divide(np.nansum(found * support, 0), np.nansum(support, 0))
+    return list(scores), pd.DataFrame(found, pd.Index(labels, name="case"), names)
+
+
+def _noise(series: Series, scores: pd.Series) -> tuple[tuple[float, float], bool, float]:
+    """The band of an unchanged tool, whether nights differ by themselves, and what would show."""
+    from scipy.special import chdtri
+
+    size = len(series.baseline)
+    if size < 2:
+        return (nan, nan), False, nan
+    levels = series.levels(series.metric or "lost findings", "", series.baseline[:1])[:, :size]
+    within, between = spread(levels), float(np.nansum(levels, 0).std(ddof=1))
+    uneven = between**2 > within**2 * chdtri(size - 1, 0.02) / (size - 1) + 1e-12
+    deviation = between if uneven else within
+    middle, reach = float(scores[series.baseline].mean()), Z * deviation * sqrt(1 + 1 / size)
+    error, quantile = deviation * sqrt(1 / 7 + 1 / size), NormalDist().inv_cdf
+    needed = max(-quantile(series.budget / 2) * error * (1.3 if uneven else 1), series.margin)
+    return (
+        (middle - reach, middle + reach),
+        bool(uneven),
+        needed + quantile(0.8) * error if error else nan,
+    )
+
+
+def _of_recent(
+    series: Series,
+    evidence: Evidence,
+    recent: list[str],
+    verdicts: pd.DataFrame,
+    scores: pd.Series,
+    alarm: bool,
+) -> dict[str, Any]:
+    """The fields of a `Watch` that hold the recent runs against the baseline."""
+    metric, groups = series.metric, (evidence.baseline, evidence.candidate)
+    sides = [rows.pooled([series.attempts.runs[run] for run in own]) for own in groups]
+    paired = rows.pair_up(*sides)[0]
+    if not recent:
+        paired = rows.take(paired, np.arange(0))
+    checks = all_checks(evidence, metric) if recent else []
+    suspects = [check for check in checks if alarm and check.drop > series.margin]
+    if metric:
+        test, moves = paired_test(*rows.counts(paired), metric), causes.flips(paired)
+    else:
+        before, after = (float(scores[own].mean()) for own in (series.baseline, recent))
+        test, moves = Test(before, after, after - before), issue_table(evidence, verdicts)
+        for side in ("baseline", "candidate"):
+            moves[side] = moves[f"{side}_found"] / moves[f"{side}_repeats"]
+        moves = moves.assign(path=moves["file"], change=moves["candidate"] - moves["baseline"])
+    done = [float(divide(x["first_try"].sum(), x["attempts"].sum())) for x in sides]
+    failed = beyond_chance(checks, suspects, FALSE_ALARMS)
+    return {
+        "scores": (test.baseline, test.candidate),
+        "difference": test.difference,
+        "interval": (test.low, test.high),
+        "completion": (done[0] if series.baseline else nan, done[1] if recent else nan),
+        "cost": spending(sides, "cost"),
+        "seconds": spending(sides, "seconds"),
+        "slices": causes.slice_table(paired, checks, failed, metric or "", 0),
+        "lost": _steadily(moves, "baseline", "candidate"),
+        "new": _steadily(moves.head(0) if metric else moves, "candidate", "baseline"),
+    }
+
+
+def _span(names: tuple[str, ...]) -> str:
+    if len(names) < 3:
+        return " and ".join(dict.fromkeys(names))
+    return f"{len(names)} runs, {names[0]} to {names[-1]}"
+
+
+def _notes(state: Watch, common: list[str]) -> Iterator[str]:
+    rate, runs = words.rate, state.runs
+    if state.since and state.reasons != ("overdue",):
+        yield f"Since {state.since}; first raised at {state.first_alarm}."
+    if not isnan(state.difference):
+        ends = words.interval(*state.interval, True)
+        yield (
+            f"{words.title(state.metric)} went from {rate(state.scores[0])} in the baseline to "
+            f"{rate(state.scores[1])} in {_span(state.recent)}, a change of "
+            f"{rate(state.difference, True)}{f' (95% interval {ends})' if ends else ''}."
+        )
+    yield from common
+    if state.recent:
+        yield f"Completion at the first try: from {' to '.join(map(words.percent, state.completion))}."
+    worse = state.slices[state.slices["verdict"] == "regressed"].itertuples()
+    if parts := [f"{x.group} ({rate(x.difference, True)})" for x in worse]:
+        yield f"Slices that fell beyond chance: {', '.join(parts)}."
+    if changes := [f"{x.changed} (at {x.run})" for x in runs.itertuples() if x.changed]:
+        yield f"The setup changed: {'; '.join(changes[-5:])}."
+    elif state.since:
+        yield "No change of tool, version, model or prompt was recorded."
+    for title, column in (("Samples", "sample"), ("Stopped early", "stopped_early")):
+        if runs[column].any():
+            yield f"{title}: {words.listed([*runs['run'][runs[column]]], 5)}."
+    if state.past_alarms:
+        ended = [" to ".join(dict.fromkeys(pair)) for pair in reversed(state.past_alarms)]
+        yield f"Earlier alarms, which have ended: {words.listed(ended, 5)}."
+    order = ", in the order of their names or as given" if runs["date"].isna().any() else ""
+    whole = (
+        "" if len(state.baseline) == state.baseline_size else f" (it takes {state.baseline_size})"
+    )
+    yield (
+        f"The series has {words.plural(len(runs), 'run')}{order}. "
+        f"Baseline{whole}: {_span(state.baseline) or 'no sound run yet'}."
+    )
+    shows = f" One of about {rate(state.detectable)} would show within seven runs."
+    yield (
+        f"Budget: a {state.false_alarms * 100:g}% chance of any false alarm in "
+        f"{words.plural(state.period, 'run')}. A drop within {state.margin:g} raises none."
+        f"{'' if isnan(state.detectable) else shows}"
+    )
+    if state.uneven:
+        yield (
+            "The baseline's runs differ by more than chance, so only a larger drop shows. If the "
+            "tool changed during them, choose others with --pin or --accept."
+        )
+
+
+def _tables(state: Watch) -> Iterator[tuple[str, pd.DataFrame]]:
+    # In one or two runs, a noisy tool loses many cases by chance.
+    if not state.passed or len(state.recent) >= 3:
+        title = "Steadily lost" if len(state.recent) >= 3 else "Lost so far"
+        if "issue" in state.lost:
+            yield from (*listing(title, state.lost), *listing("New", state.new))
+        elif len(state.lost):
+            lost = state.lost[["case", "label", "vuln_class", "baseline", "candidate"]]
+            own = lost["case"].tolist() != lost["label"].tolist()
+            yield f"{title} ({len(lost)})", lost if own else lost.drop(columns="label")
+    runs = state.runs[::-1]
+    verdict = runs["verdict"].mask(runs["in_baseline"] & (runs["verdict"] != "alarm"), "baseline")
+    shown = runs[["run", state.metric, "completion", "coverage"]].assign(verdict=verdict)
+    yield (
+        "The runs, the latest first",
+        shown.assign(reasons=runs["reasons"].mask(runs["in_baseline"], "")),
+    )
+
+
+def watch(
+    verdicts: pd.DataFrame,
+    baseline: int | str | Sequence[str] = BASELINE_RUNS,
+    *,
+    series: str | None = None,
+    metric: str = "f1",
+    findings: pd.DataFrame | None = None,
+    margin: float = 0.02,
+    false_alarms: float = 0.05,
+    period: int = 30,
+    max_age: float | None = None,
+    min_coverage: float = 0.9,
+) -> Watch:
+    """Is the latest run of a series still as good as its baseline? See docs/gate.md.
+
+    Args:
+        verdicts: What `score` gave for the runs.
+        baseline: How many of the first usable runs make the baseline, or the names of its runs.
+        series: Which series or tool, if the verdicts hold several.
+        metric: `precision`, `recall`, `f1`, `f2`, `fpr` or `youden`.
+        findings: What `bl.findings` gave for the runs, to ignore the labels and watch these.
+        margin: A drop inside this raises no alarm.
+        false_alarms, period: The allowed chance of any false alarm within `period` runs.
+        max_age: Days until the latest run is overdue. Default: for a `--fresh` series, from the
+            gaps between its runs.
+        min_coverage: A run that holds a smaller share of its cases is incomplete.
+
+    >>> bl.watch(bl.score("corpus", bl.simulated_series(nights=12, drop_at=10)))
+    <simulated, 12 runs: alarm (f1) since simulated-night-10>
+    """
+    pins = (
+        [] if isinstance(baseline, int) else [baseline] if isinstance(baseline, str) else baseline
+    )
+    size = baseline if isinstance(baseline, int) else len(set(pins))
+    _check(size, false_alarms, period, max_age)
+    gate = checked(Gate(metric, margin, min_coverage))
+    name, runs = nights.one_series(verdicts, series)
+    names, verdicts = list(runs.index), verdicts[verdicts["run"].isin(runs.index)]
+    if verdicts["rules"].nunique() > 1:
+        raise InputError("these runs were scored under different rules; score all in one call")
+    if findings is not None:
+        verdicts = without_labels(verdicts, findings)
+    scored: str | None = rows.for_triage(gate.metric, verdicts)
+    if not rows.is_labelled(verdicts):
+        scored = None
+    elif scored and not rows.measurable(rows.as_rows(verdicts), scored):
+        raise InputError(f"{name}: these cases have no {scored}; try --metric or --findings")
+    attempts = Attempts(verdicts)
+    followed = Series(attempts, names, scored, gate, false_alarms / period)
+    states, said = _follow(followed, runs, pins, size)
+    if late := nights.overdue(runs, max_age):
+        overdue = Reason("overdue", NOT_MEASURED, f"A run is overdue: the latest is {late}.")
+        earlier = states[-1].reasons if states[-1].alarm else ()
+        states[-1], said[-1] = states[-1]._replace(reasons=(*earlier, overdue)), "alarm"
+
+    base, episodes, first, since = followed.baseline, _episodes(said), None, None
+    if said[-1] == "alarm":
+        first = episodes.pop()[0]
+        since = min(first, names.index(states[-1].since or names[-1]))
+    # The runs to describe: those of the alarm, or else those after the last one.
+    begin = since if since is not None else episodes[-1][1] + 1 if episodes else 0
+    begin = len(names) - 1 if said[-1] == NOT_MEASURED else begin
+    recent = names[max(begin, names.index(base[-1]) + 1) :][-BASELINE_RUNS:] if base else []
+    scores, cases = _each_run(followed, verdicts)
+    scores = pd.Series(scores, names)
+    band, uneven, detectable = _noise(followed, scores)
+    evidence = Evidence(attempts, base or names[-1:], recent or base or names[-1:])
+    columns = [attempts.columns[run] for run in names]
+    ended = [attempts.completed[:, own][attempts.made[:, own]] for own in columns]
+    table = {
+        "run": names,
+        "date": pd.to_datetime([*runs["date"]], errors="coerce", utc=True, format="ISO8601"),
+        scored or "found_again": scores.to_numpy(),
+        "completion": [x.mean() if len(x) else nan for x in ended],
+        "coverage": [state.coverage for state in states],
+        "in_baseline": [run in base for run in names],
+        "verdict": said,
+        "reasons": [
+            ", ".join(x.check for x in own.reasons if x.check != "too early") for own in states
+        ],
+        "sample": [*runs["sample"]],
+        "stopped_early": [*runs["stopped_early"]],
+        "changed": nights.setup_changes(runs),
+    }
+    state = Watch(
+        outcome=Outcome("", states[-1].reasons),
+        series=name,
+        verdict=said[-1],
+        first_alarm=None if first is None else names[first],
+        since=None if since is None else names[since],
+        past_alarms=tuple((names[a], names[b]) for a, b in episodes),
+        latest=names[-1],
+        baseline=tuple(base),
+        baseline_size=size,
+        recent=tuple(recent),
+        metric=scored or "found_again",
+        band=band,
+        detectable=detectable,
+        uneven=uneven,
+        units=len(set(attempts.units)),
+        margin=margin,
+        false_alarms=false_alarms,
+        period=period,
+        overdue=late,
+        runs=pd.DataFrame(table),
+        cases=cases,
+        **_of_recent(followed, evidence, recent, verdicts, scores, since is not None),
+        signature=verdicts["signature"].iloc[0],
+    )
+    notes = _notes(state, common_notes(evidence, state.cost, state.seconds))
+    subject = f"{state.latest} of the series {name}; {state.verdict}."
+    outcome = Outcome(
+        subject, states[-1].reasons, tuple(notes), tuple(_tables(state)), state.signature
+    )
+    return replace(state, outcome=outcome)
