@@ -79,8 +79,8 @@ class Race:
             problem = "it completed no attempt; record it again"
         elif (sampled or held.undrawn) and least and evidence.units < FEWEST_SAMPLED:
             problem = (
-                f"the runs would share {evidence.units} units, and a sample needs {FEWEST_SAMPLED}; "
-                "draw a larger one, with the baseline's --seed if that is a sample too"
+                f"the runs would share {evidence.units} units, and a sample needs "
+                f"{FEWEST_SAMPLED}; draw more, with the baseline's --seed if that is a sample too"
             )
         elif not rows["vulnerable"].any() and all(case.exhaustive for case in cases):
             problem = "these cases hold no flaw, so a tool that says nothing would do best"

@@ -101,7 +101,7 @@ class Attempts:
             np.where(went_on, 1, self._sum(case, rows[name]).round(9))
             for name in ("completed", "first_try")
         )
-        source = np.where(rows["source_digest"] == UNKNOWN_SOURCE, None, rows["source_digest"])
+        source = np.where(rows["source_digest"] == UNKNOWN_SOURCE, np.nan, rows["source_digest"])
         self.versions = np.full((2, *self.made.shape), -1)  # of source and labels; -1 if unknown
         for version, digests in zip(self.versions, (source, rows["label_digest"]), strict=True):
             version[case, self._column] = pd.factorize(digests)[0]

@@ -133,7 +133,8 @@ def _unanswered(pair: Pair) -> tuple[dict[str, dict[str, int]], dict[str, str]]:
 
 def _notes(change: FindingsComparison) -> Iterator[str]:
     issues = words.plural(change.issues[0], "issue")
-    yield f"It lost {len(change.lost):,} of the baseline's {issues}, and has {len(change.new):,} new."
+    lost, new = len(change.lost), len(change.new)
+    yield f"It lost {lost:,} of the baseline's {issues}, and has {new:,} new."
     if change.deterministic:
         yield f"{change.baseline} is a deterministic scanner, so any difference is a change."
     elif change.repeats_needed and change.cases:

@@ -100,7 +100,7 @@ def _bootstrap(a: Array, b: Array, metric: str, seed: int, resamples: int) -> Ar
 
 
 def _detectable(totals: Array, metric: str, variance: float, seen: float, widen: float) -> float:
-    """The change d that is `Z_POWER_80` standard errors, counting the variance that it brings itself.
+    """The change d that is `Z_POWER_80` standard errors, with the variance that it brings itself.
 
     A change made of whole verdicts, each worth `step`, adds step * d to the variance. So even
     between runs that agree everywhere, about eight verdicts must change.

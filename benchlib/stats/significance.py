@@ -9,6 +9,7 @@ from functools import cache
 from itertools import combinations
 from math import comb, exp, isnan, log, nan, sqrt
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -87,7 +88,8 @@ def _losses(gaps: Array, units: Codes, new: Mask, each_item: bool) -> Iterator[A
 
 def _exact_p_value(tables: list[Array], seen: float) -> float | None:
     """From the distribution of the total over all units. None if it has too many values."""
-    totals, chances = np.zeros(1), np.ones(1)
+    totals: Array = np.zeros(1)
+    chances: NDArray[Any] = np.ones(1)
     for row in (row for table in tables for row in table):
         values, times = np.unique(row.round(11), return_counts=True)
         if len(totals) * len(values) > _MOST_TOTALS and len(totals) > 1:

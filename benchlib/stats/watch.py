@@ -192,7 +192,7 @@ def _of_recent(
     """The fields of a `Watch` that hold the recent runs against the baseline."""
     metric, groups = series.metric, (evidence.baseline, evidence.candidate)
     sides = [rows.pooled([series.attempts.runs[run] for run in own]) for own in groups]
-    paired = rows.pair_up(*sides)[0]
+    paired = rows.pair_up(sides[0], sides[1])[0]
     if not recent:
         paired = rows.take(paired, np.arange(0))
     checks = all_checks(evidence, metric) if recent else []
@@ -239,7 +239,8 @@ def _notes(state: Watch, common: list[str]) -> Iterator[str]:
         )
     yield from common
     if state.recent:
-        yield f"Completion at the first try: from {' to '.join(map(words.percent, state.completion))}."
+        before, after = map(words.percent, state.completion)
+        yield f"Completion at the first try: from {before} to {after}."
     worse = state.slices[state.slices["verdict"] == "regressed"].itertuples()
     if parts := [f"{x.group} ({rate(x.difference, True)})" for x in worse]:
         yield f"Slices that fell beyond chance: {', '.join(parts)}."

@@ -89,7 +89,7 @@ def figures(trials: int = 200) -> Iterator[Figure]:
         (PAIRS, did_not_pass, "  recall moves 2 points a night", rare, {"moods": 0.02}),
         (PAIRS, did_not_pass, "  recall moves 4 points a night", rare, {"moods": 0.04}),
         (PAIRS, alarmed, f"8{week}", (0.9, 1.0), {"drops": [0.08] * 7}),
-        (PAIRS, alarmed, "  recall moves 2 points a night", None, {"drops": [0.08] * 7, "moods": 0.02}),
+        (PAIRS, alarmed, "  with those 2 points", None, {"drops": [0.08] * 7, "moods": 0.02}),
         (PAIRS, alarmed, f"5{week}", None, {"drops": [0.05] * 7}),
         (PAIRS, alarmed, "10-point slide caught in its 30 nights", None, {"drops": slide}),
         (FEW, alarmed, "false alarm in 30 nights", rare, {}),
