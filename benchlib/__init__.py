@@ -26,7 +26,7 @@ import lazy_loader
 
 from benchlib import model
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # `record` and `triage` each name a function and a package. Python binds a package to its name
 # here only on its first import, so that is done now (they are empty), and the name is taken back.
@@ -40,7 +40,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 def _write_html(thing: model.Shown) -> str:
     # Loaded on first use, as the public names are.
-    objects = importlib.import_module("benchlib.display.objects")
+    objects = importlib.import_module("benchlib.report.objects")
     return str(objects.to_html(thing)._repr_html_())
 
 

@@ -1,8 +1,4 @@
 from . import plot as plot
-from .display.cases import show_case as show_case
-from .display.html import show as show
-from .display.parameters import check_parameters as check_parameters
-from .display.summary import show_summary as show_summary
 from .errors import InputError as InputError
 from .errors import ParseError as ParseError
 from .layers import live as live
@@ -17,6 +13,10 @@ from .readers.agent import parse_findings as parse_findings
 from .readers.agent import parse_http_records as parse_http_records
 from .readers.runs import load_runs as load_runs
 from .record.recorder import record as record
+from .report.cases import show_case as show_case
+from .report.html import show as show
+from .report.parameters import check_parameters as check_parameters
+from .report.summary import show_summary as show_summary
 from .scoring.findings import findings as findings
 from .scoring.overlap import overlap as overlap
 from .scoring.overlap import pool as pool
@@ -35,13 +35,13 @@ from .stats.ranks import sensitivity as sensitivity
 from .stats.summary import by_confidence as by_confidence
 from .stats.summary import stability as stability
 from .stats.summary import summarize as summarize
+from .stats.tables import changes as changes
+from .stats.tables import choose_pair as choose_pair
+from .stats.tables import losses as losses
+from .stats.tables import run_table as run_table
 from .stats.watch import Watch as Watch
 from .stats.watch import watch as watch
 from .suites.load import load_suite as load_suite
-from .tables import changes as changes
-from .tables import choose_pair as choose_pair
-from .tables import losses as losses
-from .tables import run_table as run_table
 from .triage.widget import triage as triage
 
 __all__: list[str]

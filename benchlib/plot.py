@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from benchlib.stats import words
+from benchlib.stats.tables import LOSSES
 from benchlib.stats.watch import Watch
-from benchlib.tables import LOSSES
 
 __all__ = ["bars", "costs", "losses", "nights", "scores", "series", "slices", "timeline"]
 

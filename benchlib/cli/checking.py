@@ -8,8 +8,8 @@ from typer import Argument
 
 from benchlib.cli import options as o
 from benchlib.cli import printing
-from benchlib.options import Flag, Root
 from benchlib.stats import words
+from benchlib.workspace.options import Flag, Root
 
 _OUTCOMES = ("pass", "warn", "fail", "skip")
 
@@ -87,9 +87,9 @@ def check(
 ) -> int:
     """Run the agent layers' definitions; exit 1 if a strict check fails."""
     from benchlib import layers
-    from benchlib.display.results import records
     from benchlib.files import write
     from benchlib.layers.exports import to_junit
+    from benchlib.report.results import records
 
     checks = layers.check(
         definitions,

@@ -9,7 +9,7 @@ from typing import Annotated, Any, get_args
 from typer import Argument, Option, Typer
 from typer.core import TyperCommand
 
-from benchlib.options import Flag
+from benchlib.workspace.options import Flag
 
 Json = Annotated[bool, Flag("Print JSON alone on stdout.", name="--json")]
 Suite = Annotated[Path | None, Flag("Ground truth. Default: the workspace's corpus.")]

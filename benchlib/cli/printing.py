@@ -98,7 +98,7 @@ def gate(
     result: Any, markdown: Path | None, as_json: bool, floors: Any = None, groups: Any = None
 ) -> int:
     """Tell the result of a gate, with the outcome of its `floors`. Gives the exit code."""
-    from benchlib.display.results import fields
+    from benchlib.report.results import fields
 
     short = floors and floors.reasons
     result = result.with_reasons(short or ())

@@ -13,7 +13,9 @@ import benchlib as bl
 from benchlib.cli import findings, printing
 from benchlib.cli import options as o
 from benchlib.errors import InputError, InputWarning
-from benchlib.options import (
+from benchlib.record.workers import progress_bar
+from benchlib.stats import words
+from benchlib.workspace.options import (
     Budget,
     Config,
     Flag,
@@ -30,17 +32,15 @@ from benchlib.options import (
     View,
     with_options,
 )
-from benchlib.record.workers import progress_bar
-from benchlib.stats import words
 
 _MOST_WITHHELD = 20  # lines for one case and reason
 
 
 def _tell(result: Any, suite: Any, as_json: bool, fresh: bool = False) -> int:
     """Say how the recording stands and score it. Exit 1 if no attempt ended well."""
-    from benchlib import series
-    from benchlib.display.results import fields
+    from benchlib.readers import series
     from benchlib.record.against import say_if_too_small
+    from benchlib.report.results import fields
     from benchlib.stats.evidence import Attempts
 
     change = result.comparison

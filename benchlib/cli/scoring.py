@@ -13,7 +13,7 @@ import benchlib as bl
 from benchlib.cli import findings, printing
 from benchlib.cli import options as o
 from benchlib.errors import InputError
-from benchlib.options import Gate, MinCoverage, Rules, Selection, with_options
+from benchlib.workspace.options import Gate, MinCoverage, Rules, Selection, with_options
 
 
 def load_settings(
@@ -61,8 +61,8 @@ def score(
     selection: Selection,
 ) -> int:
     """Score runs against ground truth."""
-    from benchlib.display.results import records, save_latest
     from benchlib.readers import mark_reviewed
+    from benchlib.report.results import records, save_latest
     from benchlib.stats.floors import Floors, against_floors
 
     cases, limits, rules = load_settings(suite, selection, floors, min_coverage, matching)

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from benchlib.cli import options as o
-from benchlib.options import Flag, Profile, Root, Scheduler
 from benchlib.record.workers import progress_bar
+from benchlib.workspace.options import Flag, Profile, Root, Scheduler
 
 
 def report(

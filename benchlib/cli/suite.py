@@ -8,8 +8,8 @@ from typer import Argument, Option, Typer
 from benchlib.cli import options as o
 from benchlib.cli import printing
 from benchlib.errors import InputError
-from benchlib.options import Flag, Selection, with_options
 from benchlib.stats import words
+from benchlib.workspace.options import Flag, Selection, with_options
 
 app = Typer(rich_markup_mode=None, help="Add real projects to a suite, and fetch their sources.")
 _Releases = Annotated[

@@ -7,9 +7,9 @@ from typer import Argument, Typer
 
 from benchlib.cli import options as o
 from benchlib.cli import printing
-from benchlib.options import Budget, Config, Flag, Model, Rules, Selection, with_options
 from benchlib.record.workers import progress_bar
 from benchlib.stats import words
+from benchlib.workspace.options import Budget, Config, Flag, Model, Rules, Selection, with_options
 
 app = Typer(
     help="Decide the findings that no label covers.", rich_markup_mode=None, no_args_is_help=True

@@ -9,12 +9,12 @@ import benchlib as bl
 from benchlib.cli import options as o
 from benchlib.cli import printing
 from benchlib.errors import InputError
-from benchlib.options import Gate, Rules, Selection, with_options
+from benchlib.workspace.options import Gate, Rules, Selection, with_options
 
 
 def _accept(state: Any, runs: Any) -> None:
     """The new baseline starts with the latest runs that are at the new level."""
-    from benchlib import series
+    from benchlib.readers import series
 
     if bad := {"dead", "failing", "silent", "incomplete", "overdue"}.intersection(state.reasons):
         raise InputError(f"{state.latest} is {min(bad)}, so it is no baseline; record a sound run")

@@ -4,6 +4,7 @@ Files and folders:  `runs` tells which each is: `recording`, `fixtures`, `realvu
 One output:         `agent.read_output` tries it as a report, and then as an agent's answer
 An agent's text:    `envelopes`, `pieces`, `shapes`
 Reports:            `reports` tells which it is: `sarif`, `semgrep` or one of the `formats`
+Runs in time:       `series`
 Shared by all:      `signs` of failure, the `fields` of one item, and `scanners`' rule maps
 
 A new tool's JSON needs no code, only a file in `definitions/formats`.

@@ -13,11 +13,11 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from benchlib import series, workspace
+from benchlib import workspace
 from benchlib.errors import InputError, InputWarning, NoRuns, unknown
 from benchlib.files import normal_path, normal_root, read_bytes, under, walk
 from benchlib.model import Attempt, Finding, Parsed, Run, Schema, Shown
-from benchlib.readers import fixtures, frames, realvuln, recording
+from benchlib.readers import fixtures, frames, realvuln, recording, series
 from benchlib.readers.agent import read_output
 from benchlib.readers.formats import Definitions
 from benchlib.suites import sheets

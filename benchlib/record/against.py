@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from benchlib.errors import InputError
 from benchlib.model import Attempt, Case, Run, Suite
-from benchlib.options import Gate, Rules
 from benchlib.readers import recording
 from benchlib.readers.formats import Definitions
 from benchlib.readers.recording import Call
@@ -29,6 +28,7 @@ from benchlib.stats.gate import checked, lacking, size_warning
 from benchlib.stats.outcome import NOT_MEASURED, Reason
 from benchlib.stats.pair import TwoRuns
 from benchlib.workspace import StrPath
+from benchlib.workspace.options import Gate, Rules
 
 
 def load_baseline(given: Run | StrPath, folder: Path) -> Run:

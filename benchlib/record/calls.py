@@ -8,9 +8,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from benchlib import series
 from benchlib.errors import InputError
 from benchlib.model import Parsed, Usage
+from benchlib.readers import series
 from benchlib.readers.agent import read_output
 from benchlib.readers.envelopes import unwrap
 from benchlib.readers.pieces import MAX_CHARS

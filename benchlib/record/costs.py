@@ -10,9 +10,9 @@ from msgspec import Struct
 from benchlib.errors import InputError
 from benchlib.model import Usage
 from benchlib.readers.recording import Header, read_lines
+from benchlib.readers.series import oldest_first
 from benchlib.record.tasks import Task
 from benchlib.record.tools import Tool
-from benchlib.series import oldest_first
 
 CHARS_PER_TOKEN = 3.5
 ANSWER_TOKENS = 300

@@ -11,10 +11,11 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from benchlib import series, workspace
+from benchlib import workspace
 from benchlib.errors import InputError, unknown
 from benchlib.files import free_path, inside, relative_path, schema, to_json, write
 from benchlib.model import Suite, Usage
+from benchlib.readers import series
 from benchlib.readers.agent import read_answer
 from benchlib.readers.fixtures import Counts, Fixture, Metadata, load_fixture
 from benchlib.readers.recording import Call

@@ -19,10 +19,10 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from benchlib import series
 from benchlib.errors import InputError, InputWarning
 from benchlib.files import free_path, read_exact
 from benchlib.model import Suite, digest
+from benchlib.readers import series
 from benchlib.readers.recording import Call, Header, Line, Plan, refuse_conflict, split_rows
 from benchlib.suites import sources
 

@@ -9,12 +9,12 @@ from contextlib import AbstractContextManager, ExitStack
 from typing import Protocol
 
 from benchlib.errors import InputWarning
-from benchlib.options import Budget
 from benchlib.readers.recording import Call
 from benchlib.record import workers
 from benchlib.record.calls import is_locked_out
 from benchlib.record.commands import stopping
 from benchlib.record.tasks import Task
+from benchlib.workspace.options import Budget
 
 GIVE_UP_AFTER = 5
 

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from benchlib import workspace
 from benchlib.errors import InputError, InputWarning
 from benchlib.model import Case, Run, Suite, View
-from benchlib.options import Budget, Gate, Recording, Rules, Selection, Setup, with_options
 from benchlib.readers.runs import load_runs
 from benchlib.record import loop
 from benchlib.record.against import Race, load_baseline
@@ -27,6 +26,15 @@ from benchlib.record.workers import progress_bar
 from benchlib.suites import load_suite
 from benchlib.suites.decisions import carried_over
 from benchlib.workspace import StrPath
+from benchlib.workspace.options import (
+    Budget,
+    Gate,
+    Recording,
+    Rules,
+    Selection,
+    Setup,
+    with_options,
+)
 
 ToolLike = str | Callable[..., Any] | None
 

@@ -12,11 +12,11 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from benchlib import series, workspace
+from benchlib import workspace
 from benchlib.errors import InputError, InputWarning
 from benchlib.files import append_lines, read_exact, write
 from benchlib.model import Attempt, Run, Suite, View
-from benchlib.readers import recording
+from benchlib.readers import recording, series
 from benchlib.readers.recording import Call, Header, Line, Plan, read_lines, split_rows
 from benchlib.record.calls import take_answer, total_cost
 from benchlib.record.costs import Estimate

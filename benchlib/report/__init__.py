@@ -1,1 +1,1 @@
-"""Results for people: words, tables, figures, notebooks and the site."""
+"""Results for people: HTML, JSON and CSV, and the site that papermill makes of the notebooks."""

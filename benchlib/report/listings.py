@@ -9,13 +9,13 @@ from markupsafe import Markup
 from msgspec.structs import replace
 
 import benchlib as bl
-from benchlib.display import cases, results
-from benchlib.display.html import Html, templates
-from benchlib.display.objects import judged_html, outcome_html
-from benchlib.display.source import source_styles
 from benchlib.errors import InputError, InputWarning, NoRuns
 from benchlib.model import MODES, Case, Run, Suite
+from benchlib.report import cases, results
+from benchlib.report.html import Html, templates
 from benchlib.report.menu import CASES, COMPARE, suffix_for
+from benchlib.report.objects import judged_html, outcome_html
+from benchlib.report.source import source_styles
 from benchlib.stats.ranks import ALL_PAIRS_UP_TO, pairs_to_test, ranked
 from benchlib.stats.rows import as_rows, by_run
 from benchlib.stats.summary import in_scope, uncleared

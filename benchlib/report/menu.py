@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
-from benchlib.display.parameters import assigned_names
 from benchlib.errors import InputError
 from benchlib.files import load_json
+from benchlib.report.parameters import assigned_names
 from benchlib.suites.filters import FILTERS
 
 # A notebook of the user's own goes under the last question, by its file's name.

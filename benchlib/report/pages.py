@@ -59,7 +59,7 @@ def _assets() -> dict[str, str]:
 
 
 def _frame(task: PageTask, body: str, up: str = "", title: str = "") -> str:
-    from benchlib.display.html import templates
+    from benchlib.report.html import templates
 
     about = {"site": task.site, "page": task.page, "title": title or task.page.title}
     return templates().get_template("page.html").render(about | _assets(), body=body, up=up)

@@ -4,7 +4,6 @@ import gc
 import io
 import logging
 import os
-from contextlib import suppress
 from importlib import import_module
 
 import matplotlib.pyplot as plt
@@ -12,11 +11,8 @@ import nbformat
 import pandas as pd
 
 import benchlib
-from benchlib import taxonomy, workspace
-from benchlib.display import html
-from benchlib.errors import InputError
-from benchlib.files import load_yaml
-from benchlib.report import notebooks
+from benchlib import taxonomy
+from benchlib.report import html, notebooks
 
 os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # or ipykernel's debugger warns on import
 for name in benchlib.__all__:
@@ -31,14 +27,8 @@ for name in (
 ):
     import_module(name)
 taxonomy.weaknesses()
-for templates in (html.templates(), html.templates("benchlib.display")):
-    for name in templates.list_templates(["html"]):
-        templates.get_template(name)
-# Only the parsing is kept, by its text. Each page still reads every file that it needs.
-for name in ("definitions", "stubs"):
-    for path in workspace.yaml_files(workspace.bundled() / name):
-        with suppress(InputError):
-            load_yaml(path)
+for name in html.templates().list_templates(["html"]):
+    html.templates().get_template(name)
 
 logging.getLogger("papermill").disabled = True  # a page that fails says why in one line
 plt.switch_backend("agg")

@@ -10,9 +10,10 @@ from zlib import crc32
 import numpy as np
 import pandas as pd
 
-from benchlib import series, taxonomy
+from benchlib import taxonomy
 from benchlib.errors import InputError, InputWarning, NoRuns, unknown
 from benchlib.model import Case, Finding, Run, Suite
+from benchlib.readers import series
 from benchlib.readers.runs import RunsLike, as_runs
 from benchlib.scoring.mapping import Mapper, with_plan
 from benchlib.scoring.matching import Matcher

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from benchlib.errors import InputError
-from benchlib.options import Gate
 from benchlib.scoring.metrics import Array, divide
 from benchlib.stats import gate
 from benchlib.stats.checks import all_checks, beyond_chance
@@ -15,10 +14,11 @@ from benchlib.stats.coverage import Coverage, side_by_side
 from benchlib.stats.evidence import Attempts, Evidence
 from benchlib.stats.outcome import NOT_MEASURED, Reason
 from benchlib.stats.significance import mean_of, sum_by, t_test
+from benchlib.workspace.options import Gate
 
 WINDOWS = (1, 3, 7, 14)  # how many of the latest runs are tested together
 _REMEMBERED = 60  # runs, from which the noise between nights is estimated
-_LARGE = 0.18  # a drop that no mood of a night explains
+_LARGE, _LARGE_IN_SLICE = 0.18, 0.4  # drops that no mood of a night explains
 _AFTER_ALARM = 0.01  # the level at which a tool that has recovered in part is still worse
 
 
@@ -132,14 +132,15 @@ class Series:
         suspects = [x for x in checks if x.drop > self.margin + 1e-9]
         failed = beyond_chance(checks, suspects, budget)
         if evidence.goes_by_issues and evidence.deterministic:
-            failed += [x for x in suspects if x.kind.endswith("findings") and x.drop >= _LARGE]
+            failed += [x for x in suspects if x.name.endswith("findings") and x.drop >= _LARGE]
         runs, size = self.spell[-_REMEMBERED:], len(self.baseline)
         for check in failed:
             nights = np.nansum(self.levels(check.kind, check.group, runs), 0)
             spells = nights[:size], nights[size : -len(window)], nights[-len(window) :]
             # A long window changes little from night to night, so it can take more of the budget.
             level = budget * len(window) / WINDOWS[-1] / (10 if check.group else 1)
-            if check.drop >= _LARGE or t_test(*spells) <= level:
+            large = _LARGE_IN_SLICE if check.group else _LARGE
+            if check.drop >= large or t_test(*spells) <= level:
                 # Where a step down that lasts to the end fits best.
                 fit = -nights[: size - 1 : -1].cumsum() / np.sqrt(np.arange(1, len(runs) + 1))
                 drop = spells[0].mean() - spells[2].mean()

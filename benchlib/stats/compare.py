@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from benchlib.errors import InputError
 from benchlib.model import UNKNOWN_SOURCE
-from benchlib.options import Gate
 from benchlib.readers.runs import pick_pair
 from benchlib.stats import causes, rows, words
 from benchlib.stats.checks import Check, all_checks, beyond_chance
@@ -23,6 +22,7 @@ from benchlib.stats.paired import ALPHA, FEWEST_UNITS, Test, paired_test, to_set
 from benchlib.stats.rows import counts
 from benchlib.stats.significance import two_sided
 from benchlib.stats.summary import stability
+from benchlib.workspace.options import Gate
 
 
 class Comparison(TwoRuns, frozen=True):

@@ -12,11 +12,10 @@ from msgspec.structs import replace
 
 from benchlib.errors import InputError, NoRuns
 from benchlib.model import Run
-from benchlib.options import Gate
 from benchlib.readers.runs import RunsLike, as_runs, pick_pair
+from benchlib.readers.series import oldest_first
 from benchlib.scoring.findings import findings
 from benchlib.scoring.table import score
-from benchlib.series import oldest_first
 from benchlib.stats import words
 from benchlib.stats.checks import Check, all_checks
 from benchlib.stats.evidence import Evidence, without_labels
@@ -24,6 +23,7 @@ from benchlib.stats.gate import checked, judge
 from benchlib.stats.outcome import FAILED, NOT_MEASURED, Outcome, Reason
 from benchlib.stats.pair import Pair, TwoRuns
 from benchlib.suites.load import SuiteLike, as_suite
+from benchlib.workspace.options import Gate
 
 _LEVEL = 0.03  # what `lost findings` gets of the false alarms when there is no other slice
 _FAILURES = ("dead", "failing", "completion", "first try")

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from benchlib.errors import InputError, unknown
-from benchlib.options import Gate
 from benchlib.scoring.metrics import RATES, Array, divide
 from benchlib.scoring.table import FEWEST_SAMPLED
 from benchlib.stats import words
@@ -21,6 +20,7 @@ from benchlib.stats.evidence import Attempts, Evidence, Finds
 from benchlib.stats.outcome import FAILED, NOT_MEASURED, Reason
 from benchlib.stats.rows import Rows, choose_metric
 from benchlib.stats.significance import kept_over_half
+from benchlib.workspace.options import Gate
 
 FALSE_ALARMS = 0.04  # of one comparison; the rest of 5% is for `doubts` and for stopping early
 _RULED_OUT = 1.6  # a z value: a tool that lost half passes about 1 time in 16

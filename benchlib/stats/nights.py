@@ -8,8 +8,8 @@ from itertools import pairwise
 
 import pandas as pd
 
-from benchlib import series
 from benchlib.errors import InputError, InputWarning, NoRuns, unknown
+from benchlib.readers import series
 from benchlib.readers.runs import Runs, RunsLike, as_runs
 
 SETUP = {

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchlib.options import Gate
 from benchlib.stats import words
 from benchlib.stats.coverage import languages_of, side_by_side
 from benchlib.stats.evidence import Attempts, Evidence
 from benchlib.stats.gate import common_notes, gaps, spending
 from benchlib.stats.outcome import FAILED, Judged, Reason
 from benchlib.stats.rows import pair_up, take
+from benchlib.workspace.options import Gate
 
 SETTINGS = ("tool", "version", "model", "prompt_digest", "blind", "imported", "view")
 

@@ -12,7 +12,6 @@ import pandas as pd
 from msgspec.structs import replace
 
 from benchlib.errors import InputError, InputWarning, NoRuns
-from benchlib.options import Gate
 from benchlib.readers.runs import RunsLike, as_runs
 from benchlib.scoring import score
 from benchlib.scoring.decided import POOL_FOUND, POOL_MISSED
@@ -38,6 +37,7 @@ from benchlib.stats.rows import (
 )
 from benchlib.stats.summary import summarize, uncleared
 from benchlib.suites.load import SuiteLike, as_suite
+from benchlib.workspace.options import Gate
 
 ALL_PAIRS_UP_TO = 13  # runs; the pairs of many more would take minutes
 _VARIANTS: dict[str, dict[str, Any]] = {

@@ -10,7 +10,6 @@ import pandas as pd
 from msgspec.structs import replace
 
 from benchlib.errors import InputError, unknown
-from benchlib.options import Gate
 from benchlib.scoring.metrics import divide
 from benchlib.stats import causes, nights, rows, words
 from benchlib.stats.alarms import Night, Series, spread
@@ -22,6 +21,7 @@ from benchlib.stats.intervals import Z
 from benchlib.stats.outcome import NOT_MEASURED, Judged, Outcome, Reason
 from benchlib.stats.paired import Test, paired_test
 from benchlib.stats.significance import mean_of, sum_by
+from benchlib.workspace.options import Gate
 
 BASELINE_RUNS = 7
 _STEADY = 0.8  # a case that was right this often, and is now wrong this often, is steadily lost

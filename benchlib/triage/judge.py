@@ -8,7 +8,6 @@ from typing import NamedTuple
 from benchlib import taxonomy
 from benchlib.errors import InputError
 from benchlib.files import decode
-from benchlib.options import Budget
 from benchlib.readers.envelopes import one_line, unwrap
 from benchlib.readers.pieces import OverLimit, scan
 from benchlib.readers.recording import Call
@@ -21,6 +20,7 @@ from benchlib.record.tools import LoadedTool
 from benchlib.suites.decisions import ANSWERS, Answer
 from benchlib.triage.decisions import Ledger
 from benchlib.triage.queue import Question
+from benchlib.workspace.options import Budget
 
 _AROUND = 300  # lines shown on each side of an issue
 _WIDTH = 500  # characters shown of a line

@@ -13,10 +13,10 @@ from pathlib import Path
 import pandas as pd
 
 from benchlib import taxonomy
-from benchlib.display.results import to_csv
 from benchlib.errors import InputError
 from benchlib.files import read_text, write
 from benchlib.model import digest
+from benchlib.report.results import to_csv
 from benchlib.suites import decisions, sheets
 from benchlib.suites.decisions import Answer, Place, Spot
 from benchlib.triage.decisions import Ledger

@@ -5,10 +5,10 @@ from typing import Any
 from markupsafe import Markup
 
 from benchlib import taxonomy
-from benchlib.display.html import Html, bullets
-from benchlib.display.source import excerpt, source_styles
 from benchlib.errors import InputError
 from benchlib.readers.runs import RunsLike
+from benchlib.report.html import Html, bullets
+from benchlib.report.source import excerpt, source_styles
 from benchlib.stats import words
 from benchlib.suites.decisions import ANSWERS, Answer, Decision
 from benchlib.suites.load import SuiteLike, as_suite

@@ -14,7 +14,7 @@ from typer.main import get_command
 
 import benchlib as bl
 from benchlib import cli
-from benchlib.display.parameters import assigned_names
+from benchlib.report.parameters import assigned_names
 from tests.builders import ROOT
 
 DOCUMENTED = json.loads(Path(__file__).with_name("documented.json").read_text())

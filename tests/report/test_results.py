@@ -5,8 +5,8 @@ from math import nan
 import pandas as pd
 import pytest
 
-from benchlib.display import html
-from benchlib.display.results import to_csv
+from benchlib.report import html
+from benchlib.report.results import to_csv
 from benchlib.stats import words
 
 

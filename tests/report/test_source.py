@@ -3,7 +3,7 @@
 import pytest
 from bs4 import BeautifulSoup
 
-from benchlib.display.source import excerpt
+from benchlib.report.source import excerpt
 
 
 def test_an_excerpt_that_starts_in_a_docstring_shows_the_code_as_code():

@@ -14,7 +14,7 @@ TASKS = {
     "Record and load": "record load_suite load_runs Suite Run Finding",
     "Score a run": "score findings summarize losses by_confidence stability",
     "Rank": "leaderboard sensitivity run_table",
-    "Compare two runs": "compare Comparison choose_pair changes",
+    "Compare two runs": "compare Comparison Outcome choose_pair changes check_floors",
     "Work without labels": "summarize_findings pool overlap compare_findings FindingsComparison "
     "triage",
     "Watch a series": "watch Watch latest_runs simulated_series",

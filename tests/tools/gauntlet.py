@@ -20,7 +20,6 @@ from msgspec.structs import replace
 
 import benchlib as bl
 from benchlib.model import Attempt, Case, Finding, Label, Parsed, Run, Suite
-from benchlib.options import Gate
 from benchlib.stats import rows
 from benchlib.stats.alarms import Series
 from benchlib.stats.compare import judge_scores
@@ -30,6 +29,7 @@ from benchlib.stats.floors import Floors, against_floors
 from benchlib.stats.gate import checked
 from benchlib.stats.pair import Pair
 from benchlib.stats.paired import paired_test
+from benchlib.workspace.options import Gate
 from tests.tools.simulate import ALARMS, FINDS, Figure, report
 
 AGENTS = ("unchanged", "mute", "dead", "half lost", "one class lost", "sprayer")

@@ -6,8 +6,8 @@ import pandas as pd
 
 from benchlib.errors import InputError, NoRuns
 from benchlib.readers.runs import RunsLike, as_runs
+from benchlib.readers.series import in_order, oldest_first
 from benchlib.scoring.table import RUN_COLUMNS
-from benchlib.series import in_order, oldest_first
 from benchlib.stats.compare import Comparison, compare
 from benchlib.stats.nights import runs_in, superseded
 from benchlib.stats.ranks import ranked

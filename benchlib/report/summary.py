@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 from markupsafe import Markup
 
-from benchlib.display.html import Html, bullets, point, signature
 from benchlib.model import Suite
+from benchlib.report.html import Html, bullets, point, signature
 from benchlib.stats import words
-from benchlib.tables import losses
+from benchlib.stats.tables import losses
 
 Card = tuple[str, str, str]  # the question, the answer, and its details
 _ALL = Markup('<dl class="cards">{}<div class="wide"><dt>Keep in mind</dt> <dd>{}</dd></div></dl>')

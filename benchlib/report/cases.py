@@ -10,12 +10,12 @@ from markupsafe import Markup
 from msgspec.structs import replace
 
 from benchlib import taxonomy
-from benchlib.display.html import Html, templates
-from benchlib.display.source import AROUND, excerpt, source_styles
 from benchlib.errors import unknown
 from benchlib.model import Case, Finding, Label, Run, Span, Suite
 from benchlib.readers.envelopes import answer_text
 from benchlib.readers.runs import RunsLike, as_runs
+from benchlib.report.html import Html, templates
+from benchlib.report.source import AROUND, excerpt, source_styles
 from benchlib.scoring.findings import fates
 from benchlib.scoring.table import score, set_up
 from benchlib.stats import words
@@ -125,7 +125,7 @@ class Casebook:
 
         labelled = {path for label in case.labels for path in _places(label)}
         shown = [name for name in files if name in labelled or len(files) <= 5]
-        page = templates("benchlib.display").get_template("case.html")
+        page = templates().get_template("case.html")
         return Markup(
             page.render(
                 case=case,

@@ -13,7 +13,7 @@ StrPath = str | os.PathLike[str]
 
 def bundled() -> Path:
     """The data that ships with benchlib: inside the wheel, or the checkout itself."""
-    package = Path(__file__).resolve().parent
+    package = Path(__file__).resolve().parents[1]
     return package / "bundled" if (package / "bundled").is_dir() else package.parent
 
 

@@ -9,9 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from benchlib import series, workspace
+from benchlib import workspace
 from benchlib.errors import InputWarning
 from benchlib.files import to_json, write
+from benchlib.readers import series
 from benchlib.stats.outcome import Judged
 from benchlib.stats.words import missing
 

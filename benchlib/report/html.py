@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from benchlib.stats import words
-from benchlib.tables import LOSSES
+from benchlib.stats.tables import LOSSES
 
 MAX_ROWS = 500
 # Columns that hold a tool's own words, which may quote the code.
@@ -299,9 +299,9 @@ def show(
 
 
 @cache
-def templates(package: str = "benchlib.report") -> Environment:
+def templates() -> Environment:
     return Environment(
-        loader=PackageLoader(package),
+        loader=PackageLoader("benchlib.report"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -5,12 +5,12 @@ from functools import singledispatch
 import pandas as pd
 from markupsafe import Markup
 
-from benchlib.display.html import Html, badge, bullets, point, show, signature
 from benchlib.model import Run, Shown, Suite
 from benchlib.readers.runs import Runs
+from benchlib.report.html import Html, badge, bullets, point, show, signature
 from benchlib.stats import words
 from benchlib.stats.outcome import Judged, Outcome
-from benchlib.tables import run_table
+from benchlib.stats.tables import run_table
 
 
 @singledispatch
