@@ -70,6 +70,7 @@ class Finding(Struct, frozen=True, gc=False):
     security: bool = True  # False for style and quality remarks
     stated_cwes: tuple[int, ...] = ()  # the tool's own, if a rule map put others in `cwes`
     other_places: tuple[tuple[str | None, int | None], ...] = ()  # its second and third location
+    confidence_score: float | None = None  # from 0 to 1, if the tool gave a number
 
     @property
     def fingerprint(self) -> str:

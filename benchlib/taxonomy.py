@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import yaml
 
 SEVERITIES = ("info", "low", "medium", "high", "critical")
-CONFIDENCES = ("low", "medium", "high")
+CONFIDENCES = {"low": 0.0, "medium": 0.5, "high": 0.8}  # each with the least score that it means
 
 _NAMED_CWE = re.compile(
     r"(?<![a-z])cwe(?:[ _-]?id)?[\s_:#/\u2010-\u2015-]{0,3}(\d{1,6})(?!\d)", re.I
@@ -125,14 +125,22 @@ def severity(value: object) -> str | None:
     return SEVERITIES[sum(score >= cut for cut in (0.1, 4, 7, 9))] if 0 <= score <= 10 else None
 
 
-def confidence(value: object) -> str | None:
-    """One of CONFIDENCES, from a word, a probability, a mark out of ten or a percentage."""
+def confidence_score(value: object) -> float | None:
+    """From 0 to 1, if the value is a probability, a mark out of ten or a percentage."""
     try:
         share = float(str(value).rstrip("%"))
     except ValueError:
-        return _canonical("confidences").get(_word(value))
+        return None
     share /= 100 if share > 10 or "%" in str(value) else 10 if share > 1 else 1
-    return CONFIDENCES[(share >= 0.5) + (share >= 0.8)] if 0 <= share <= 1 else None
+    return round(share, 9) if 0 <= share <= 1 else None
+
+
+def confidence(value: object) -> str | None:
+    """One of CONFIDENCES, from a word or a number."""
+    share = confidence_score(value)
+    if share is None:
+        return _canonical("confidences").get(_word(value))
+    return [word for word, least in CONFIDENCES.items() if share >= least][-1]
 
 
 @cache

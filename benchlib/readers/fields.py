@@ -147,6 +147,7 @@ def finding(item: Fields, rules: RuleMap | None = None) -> Finding:
         and (rules is None or rules.is_security(rule, cwes, [])),
         stated_cwes=() if stated == cwes else stated,
         other_places=_other_places(item, (path, line)),
+        confidence_score=None if confidence is None else taxonomy.confidence_score(confidence),
     )
 
 

@@ -158,14 +158,15 @@ class _Rules:
         severities = (own.issue_severity, own.severity, score, level)
         tagged = [tag.split()[0] for tag in tags if tag.lower().endswith(" confidence")]
         given_as = (own.confidence, own.issue_confidence, shared.confidence)
-        confidences = (*given_as, *tagged, shared.precision)
+        confidence = next(filter(taxonomy.confidence, (*given_as, *tagged, shared.precision)), None)
         description = _message_text(rule.short_description, {})
         finding = Finding(
             title=description or name,
             rule_id=name or None,
             cwes=cwes,
             severity=next(filter(None, map(taxonomy.severity, severities)), None),
-            confidence=next(filter(None, map(taxonomy.confidence, confidences)), None),
+            confidence=taxonomy.confidence(confidence),
+            confidence_score=taxonomy.confidence_score(confidence),
             description=description,
             tags=tags,
             level=level,

@@ -74,6 +74,7 @@ def _finding(match: _Match, rules: RuleMap) -> Finding:
         snippet=snippet if snippet != "requires login" else "",
         security=rules.is_security(match.check_id, cwes, words),
         stated_cwes=() if stated == cwes else stated,
+        confidence_score=taxonomy.confidence_score(metadata.get("confidence")),
     )
 
 

@@ -20,7 +20,7 @@ from benchlib.suites.load import SuiteLike
 
 _OWN = (
     *("title", "rule_id", "path", "line", "severity", "confidence", "security"),
-    *("description", "snippet"),
+    *("description", "snippet", "confidence_score"),
 )
 _COLUMNS = ("run", "index", "repeat", "outcome", "reason", "label", "judge", "cwe", "cwes", *_OWN)
 _PRIORITY = {"tp": 0, "fp": 1, "fn": 2, None: 3}
@@ -29,7 +29,7 @@ _PRIORITY = {"tp": 0, "fp": 1, "fn": 2, None: 3}
 def _uncounted(finding: Finding, matcher: Matcher) -> str:
     if not finding.security:
         return "quality only"
-    if matcher.confidences and finding.confidence not in matcher.confidences:
+    if not matcher.counts(finding):
         return "low confidence"
     return "extra" if matcher.prepare([finding]) else "no CWE"
 
@@ -70,7 +70,7 @@ def findings(
     *,
     profile: Profile | str | Path | None = None,
     root: str | Path | None = None,
-    min_confidence: str | None = None,
+    min_confidence: str | float | None = None,
 ) -> pd.DataFrame:
     """A row for every finding in every repeat, with what became of it.
 

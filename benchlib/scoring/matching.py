@@ -38,6 +38,13 @@ def _order(finding: Finding) -> tuple[object, ...]:
     )
 
 
+def sureness(finding: Finding) -> float:
+    """Its confidence as a number: the tool's own, else the least that its word means, else -1."""
+    if finding.confidence_score is not None:
+        return finding.confidence_score
+    return taxonomy.CONFIDENCES.get(finding.confidence or "", -1.0)
+
+
 def distance(line: int, spans: tuple[Span, ...]) -> int:
     return min([max(first - line, line - last, 0) for first, last in spans])
 
@@ -108,13 +115,12 @@ class Matcher:
         self.by_rule_id = "rule_id" in profile.match
         self.as_stated = set(profile.match) == {"cwe"}  # it judges the CWE that the tool gave
         self.tolerance = profile.line_tolerance if mode == "location" else None
-        levels = taxonomy.CONFIDENCES
-        self.confidences = min_confidence and levels[levels.index(min_confidence) :]
+        self._least = float(taxonomy.CONFIDENCES.get(min_confidence or "", min_confidence or 0))
         self._accepted: dict[object, frozenset[int]] = {}
 
     def counts(self, finding: Finding) -> bool:
         """Style remarks do not, nor findings below the least confidence."""
-        return finding.security and (not self.confidences or finding.confidence in self.confidences)
+        return finding.security and (not self.min_confidence or sureness(finding) >= self._least)
 
     def prepare(self, findings: Sequence[Finding]) -> list[Finding]:
         """The findings that count, in a fixed order."""

@@ -58,7 +58,7 @@ def pool(
     runs: RunsLike,
     *,
     root: str | Path | None = None,
-    min_confidence: str | None = None,
+    min_confidence: str | float | None = None,
 ) -> pd.DataFrame:
     """A row for each distinct issue that any run reports. Labels are ignored.
 
@@ -151,7 +151,7 @@ def summarize_findings(
     runs: RunsLike,
     *,
     root: str | Path | None = None,
-    min_confidence: str | None = None,
+    min_confidence: str | float | None = None,
 ) -> pd.DataFrame:
     """A row for each run, with what can be said of it without labels.
 

@@ -65,8 +65,7 @@ def _answer(scoring: Scoring, pooled: PooledCase, share: CaseAttempt) -> Answer:
         return Answer("tool_error", attempt=attempt)
     if share.scanned is not None and not (share.scanned or share.findings):
         return Answer("tool_error", attempt=attempt) if share.unread else Answer("not_attempted")
-    wanted = scoring.judge.matcher.confidences
-    kept = [x for x in share.findings if x.security and (not wanted or x.confidence in wanted)]
+    kept = list(filter(scoring.judge.matcher.counts, share.findings))
     issues = frozenset(pooled.issues[finding] for finding in kept)
     return Answer("ok", issues, len(kept), frozenset(share.unread), attempt)
 
@@ -79,7 +78,7 @@ def gather(
     suite: SuiteLike,
     runs: RunsLike,
     root: str | Path | None = None,
-    min_confidence: str | None = None,
+    min_confidence: str | float | None = None,
 ) -> Pool:
     """Every run's answers, as sets of issues. Labels play no part."""
     scoring = set_up(suite, runs, "file", None, root, min_confidence)

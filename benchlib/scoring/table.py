@@ -39,7 +39,7 @@ _DTYPES = {
     **dict.fromkeys(("sample", "stopped_early", "deterministic"), "bool"),
     **dict.fromkeys(("vulnerable", "project", "blind"), "boolean"),
     **dict.fromkeys(("tags", "unread"), "object"),
-    "extra": "float64",
+    **dict.fromkeys(("extra", "confidence_score"), "float64"),
 }
 
 
@@ -70,7 +70,7 @@ def case_columns(cases: Sequence[Case], index: Any) -> dict[str, Any]:
 def _warn_of_blind_spots(run: Run, matcher: Matcher, suite: Suite) -> None:
     """Say so when a low score would come from what the output leaves out, not from the tool."""
     findings = [attempt.parsed.items for attempt in run.attempts if attempt.parsed.items]
-    if findings and matcher.confidences and not any(f.confidence for x in findings for f in x):
+    if findings and matcher.min_confidence and not any(f.confidence for x in findings for f in x):
         message = f"{run.name}: no finding states a confidence, so all of them are left out"
         warnings.warn(message, InputWarning, stacklevel=3)
     if not findings or matcher.any_kind:
@@ -122,23 +122,31 @@ def _that_fit(suite: Suite, runs: list[Run]) -> list[Run]:
     return kept
 
 
+def _threshold(min_confidence: str | float | None) -> str | None:
+    """A word of CONFIDENCES, or a number from 0 to 1, as the signature spells it."""
+    if min_confidence in (None, ""):
+        return None
+    if (number := taxonomy.confidence_score(min_confidence)) is not None:
+        return str(number)
+    if (word := str(min_confidence).lower()) not in taxonomy.CONFIDENCES:
+        raise unknown("confidence", word, (*taxonomy.CONFIDENCES, "a number from 0 to 1"))
+    return word
+
+
 def set_up(
     suite: SuiteLike,
     runs: RunsLike,
     mode: str | None = None,
     profile: Profile | str | Path | None = None,
     root: str | Path | None = None,
-    min_confidence: str | None = None,
+    min_confidence: str | float | None = None,
 ) -> Scoring:
     suite, runs = as_suite(suite), as_runs(runs)
     if not runs or len({run.name for run in runs}) < len(runs):
         raise InputError("give at least one run, and no two of the same name")
     runs = _that_fit(suite, runs)
     rules = load_profile(profile, suite.format)
-    min_confidence = min_confidence.lower() if min_confidence else None
-    if min_confidence and min_confidence not in taxonomy.CONFIDENCES:
-        raise unknown("confidence", min_confidence, taxonomy.CONFIDENCES)
-    matcher = Matcher(rules, choose_mode(mode, rules), min_confidence)
+    matcher = Matcher(rules, choose_mode(mode, rules), _threshold(min_confidence))
     mapper = Mapper(suite, str(root) if root else None)
     runs = [with_plan(run, mapper) for run in runs]
     if all(run.scope is not None and mapper.by_id.keys().isdisjoint(run.scope) for run in runs):
@@ -209,7 +217,7 @@ def score(
     *,
     profile: Profile | str | Path | None = None,
     root: str | Path | None = None,
-    min_confidence: str | None = None,
+    min_confidence: str | float | None = None,
     out_of_scope: bool = True,
 ) -> pd.DataFrame:
     """Judge runs against ground truth: a row for each label, and stray finding, in each attempt.
@@ -224,7 +232,7 @@ def score(
         mode: `file`, `class`, `rule` or `location`. Default: the profile's.
         profile: The scoring rules, by name or path. Default: those that fit the suite.
         root: The folder that a scanner was run on, if its paths do not tell.
-        min_confidence: Count only findings at or above `low`, `medium` or `high`.
+        min_confidence: Count only findings at or above `low`, `medium`, `high` or a number.
         out_of_scope: False drops the rows of languages that a run was not recorded on, so that
             `coverage` is then of its own languages. Missing cases keep their rows.
 

@@ -272,7 +272,7 @@ def compare_findings(
     candidate: str | None = None,
     *,
     root: str | Path | None = None,
-    min_confidence: str | None = None,
+    min_confidence: str | float | None = None,
     seed: int = 0,
     min_coverage: float = 0.9,
     fail_on: str | Iterable[str] = (),

@@ -60,7 +60,8 @@ class Rules(NamedTuple):
     profile: Profile = None
     root: Root = None
     min_confidence: Annotated[
-        str | None, Flag("Count only findings at or above low, medium or high.")
+        str | None,
+        Flag("Count only findings at or above low, medium, high or a number (0.7)."),
     ] = None
 
 
