@@ -173,6 +173,7 @@ class Pin(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     version: str  # the full commit id, or the release
     file: str = ""  # the archive's name
     hash: str = ""  # the archive's, as `sha256:HEX` or `sha512:HEX`
+    folder: str = ""  # the part of a repository that is the source; default: all of it
 
 
 class Case(Struct, frozen=True, gc=False):

@@ -94,6 +94,7 @@ stop_reasons:
   refusal: refused
   content_filter: refused
   content-filter: refused
+  content_policy_violation: refused
   error: agent_error
   max_output_tokens: truncated
   schema_enforcement_failed: agent_error
@@ -103,6 +104,7 @@ stop_messages:
   "reason: max_output_tokens": max_output_tokens
   "reason: content_filter": content_filter
   response was blocked: content_filter
+  content management policy: content_filter
 
 # An API's error object has no keys but these.
 api_error: [code, created, error, id, message, model, object, param, request_id, status, type,

@@ -279,3 +279,19 @@ def to_json(value: object) -> str:
     """Indented JSON in which NaN is null."""
     plain = json.loads(json.dumps(msgspec.to_builtins(value)), parse_constant=lambda _: None)
     return json.dumps(plain, indent=2) + "\n"
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Lock the file or folder itself: a lock file would be left behind, and get committed."""
+    import fcntl  # here, as Windows has none and can still score
+
+    while True:
+        descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            if os.path.samestat(os.fstat(descriptor), path.stat()):  # else replaced as we waited
+                yield
+                return
+        finally:
+            os.close(descriptor)

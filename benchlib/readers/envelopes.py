@@ -215,6 +215,8 @@ def _usage(client: str, sources: list[Any]) -> Tokens:
 def _error(value: Any) -> Failure:
     paths = (("error", "data", "message"), ("error", "message"), ("error",), ("message",))
     message = next(filter(None, (_text(value, *path) for path in paths)), "")
+    if _STOPS.get(code := _text(value, "error", "code")) == "refused":  # as Azure's filter says
+        return "refused", f"{STOPPED} {code}: {message}"
     for wording, reason in spellings("stop_messages").items():
         if wording in message:
             return _STOPS[reason], f"{STOPPED} {reason}: {message}"

@@ -139,7 +139,9 @@ def parse_call(call: Call, kind: str, known: Definitions | None = None) -> Parse
         return replace(parsed, status="partial", detail=call.failure, interrupted=True)
     failed = call.status if call.status not in _USABLE else "tool_error"
     detail = call.failure
-    if kind == "agent" and call.failure.startswith("exit code"):
+    if call.failure.startswith("HTTP") and parsed.detail.startswith(STOPPED):
+        failed = parsed.status
+    elif kind == "agent" and call.failure.startswith("exit code"):
         # Agent CLIs give the cause on stdout, or as JSON on stderr, and then exit with an error.
         told = parsed if call.raw.strip() else read_output(call.stderr.encode())
         if told.status == "agent_error" or told.detail.startswith(STOPPED):

@@ -1,7 +1,5 @@
 """A run's recording: what it still lacks, and adding to it so that no attempt is lost."""
 
-import fcntl
-import os
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -14,7 +12,7 @@ from msgspec.structs import replace
 
 from benchlib import workspace
 from benchlib.errors import InputError, InputWarning
-from benchlib.files import append_lines, read_exact, write
+from benchlib.files import append_lines, locked, read_exact, write
 from benchlib.model import Attempt, Run, Suite, View
 from benchlib.readers import recording, series
 from benchlib.readers.recording import Call, Header, Line, Plan, read_lines, split_rows
@@ -44,29 +42,15 @@ def _repair(path: Path) -> bool:
 
 
 @contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    """Lock the file or folder itself: a lock file would be left behind, and get committed."""
-    while True:
-        descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-            if os.path.samestat(os.fstat(descriptor), path.stat()):  # else replaced as we waited
-                yield
-                return
-        finally:
-            os.close(descriptor)
-
-
-@contextmanager
 def hold_recording(folder: Path, find: Callable[[], Path], header: Header) -> Iterator[Path]:
     """Hold a recording for writing. A second recorder waits, then does what is still missing."""
     folder.mkdir(parents=True, exist_ok=True)
-    with _locked(folder):
+    with locked(folder):
         path = find()
         if not path.exists():
             write(path, msgspec.json.encode(header) + b"\n")
     while True:
-        with _locked(path):
+        with locked(path):
             if not _repair(path):  # a repair makes a new file, which has to be locked in turn
                 yield path
                 return

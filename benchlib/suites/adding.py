@@ -13,11 +13,11 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 import yaml
-from filelock import FileLock
+from packaging.version import InvalidVersion, Version
 
 from benchlib import files, taxonomy
 from benchlib.errors import InputError, InputWarning
-from benchlib.model import Case, Pin, Span, digest
+from benchlib.model import Case, Pin, Span
 from benchlib.suites import cache, formats, git, native, releases, stubs, tables
 from benchlib.suites.changes import Changes, FileLines, lines_of
 
@@ -120,6 +120,10 @@ def _pair(request: Addition, name: str, flawed: Pin, fixed: Pin) -> list[Entry]:
 def from_releases(
     request: Addition, kind: Literal["pypi", "npm"], name: str, flawed: str, fixed: str
 ) -> list[Entry]:
+    with suppress(InvalidVersion):
+        if Version(flawed) > Version(fixed):
+            message = f"the fixed {fixed} is older than the flawed {flawed}; check their order"
+            warnings.warn(message, InputWarning, stacklevel=2)
     pins = releases.pin_releases(kind, name, [flawed, fixed])
     for pin in pins:
         cache.fetch(pin)
@@ -160,10 +164,12 @@ def _pin_commits(
     request: Addition, name: str, repository: git.Repository, commits: list[str]
 ) -> list[Pin]:
     """The commits are copied into the cache now, while the repository is at hand."""
+    inner = repository.inner
     for commit in commits:
-        pin = Pin("git", git.without_credentials(name), commit)
-        cache.fetch(pin, lambda pin, draft: repository.export(pin.version, draft / "files"))
-    return [Pin("git", _stored_name(request, name), commit) for commit in commits]
+        pin = Pin("git", git.without_credentials(name), commit, folder=inner)
+        cache.fetch(pin, lambda pin, draft: repository.export(pin.version, draft / "files", inner))
+    top = os.path.join(name, *[os.pardir] * len(Path(inner).parts))
+    return [Pin("git", _stored_name(request, top), commit, folder=inner) for commit in commits]
 
 
 def from_git(
@@ -239,8 +245,8 @@ def _as_json(content: dict[str, Any]) -> str:
 def append(path: Path, entries: list[Entry]) -> bool:
     """False if the suite holds these cases already."""
     new = native.from_content(path, entries, is_version_2=True).cases
-    (cache.home() / "drafts").mkdir(parents=True, exist_ok=True)
-    with FileLock(cache.home() / "drafts" / f"{digest(path.resolve())}.lock"):
+    path.resolve().parent.mkdir(parents=True, exist_ok=True)
+    with files.locked(path.resolve().parent):
         content, cases = existing(path)
         held = [*map(_essence, cases)]
         if all(_essence(case) in held for case in new):

@@ -8,7 +8,7 @@ from pathlib import Path
 import platformdirs
 
 from benchlib.errors import InputError
-from benchlib.model import Case, Pin
+from benchlib.model import Case, Pin, digest
 
 
 def home() -> Path:
@@ -19,7 +19,8 @@ def home() -> Path:
 
 def key(pin: Pin) -> str:
     """A name for the content alone, so a repository may move or be mirrored."""
-    return f"{pin.kind}-{(pin.hash.partition(':')[2] or pin.version)[:40]}"
+    name = f"{pin.kind}-{(pin.hash.partition(':')[2] or pin.version)[:40]}"
+    return f"{name}-{digest(pin.folder)}" if pin.folder else name
 
 
 def folder(pin: Pin) -> Path:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -41,7 +42,7 @@ def run(
     """
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
     environment = {name: value for name, value in os.environ.items() if name not in _OUTER}
-    environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1"}
+    environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1", "LANGUAGE": "en"}
     if alone:
         environment |= dict.fromkeys(
             ("GIT_DIR", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"), os.devnull
@@ -64,17 +65,30 @@ class Repository:
             raise InputError(f"{name!r} is not a repository; give a folder or a URL")
         self.url = name if is_remote(name) else None
         self.folder = scratch / "repository" if self.url else Path(name).expanduser()
+        self.inner = ""  # the path from the repository's top, if a folder within it was named
         if self.url:
-            run(scratch, "init", "--quiet", "--bare", "--template=", "repository")
+            self._start("sha1")
         else:
-            run(self.folder, "rev-parse", "--git-dir")
+            self.inner = os.fsdecode(run(self.folder, "rev-parse", "--show-prefix")).rstrip("/\n")
+
+    def _start(self, hashes: str) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+        options = ("--quiet", "--bare", "--template=", f"--object-format={hashes}")
+        run(self.folder.parent, "init", *options, self.folder.name)
 
     def _fetch(self, *refs: str, depth: int = _ALL_HISTORY) -> None:
         options = ["--quiet", "--no-tags", "--no-recurse-submodules"]
         # A plain web server cannot cut history short, so a depth is given only where it is needed.
         if depth < _ALL_HISTORY or (self.folder / "shallow").exists():
             options.append(f"--depth={depth}")
-        run(self.folder, "fetch", *options, "--", str(self.url), *refs)
+        arguments = ("fetch", *options, "--", str(self.url), *refs)
+        try:
+            run(self.folder, *arguments)
+        except InputError as error:
+            if "mismatched algorithms" not in str(error):
+                raise
+            self._start("sha256")  # only a clone learns this from the server
+            run(self.folder, *arguments)
 
     def find(self, revision: str) -> str:
         """The commit's full id, or nothing."""
@@ -101,12 +115,36 @@ class Repository:
 
     def fork_point(self, base: str, head: str) -> str:
         """What a pull request is held against: later work on its base is no part of it."""
-        shared = run(self.folder, "merge-base", base, head, ok=1).decode().strip()
-        return base if shared in ("", head) else shared
+        shared = self._merge_base(base, head)
+        if shared != head or base == head:
+            return shared
+        # It is merged already, so it is held against the base as that was before the merge.
+        later = set(self._commits("--ancestry-path", f"{head}..{base}"))
+        merges = [x for x in self._commits("--first-parent", f"{head}..{base}") if x in later]
+        shared = self._merge_base(f"{merges[-1]}^1", head)
+        if shared == head:
+            raise InputError(
+                "--base holds --head, and no merge commit shows where it began; "
+                "give the commit before its first as --base"
+            )
+        return shared
 
-    def export(self, commit: str, target: Path) -> Path:
-        """Write the commit's files as they are stored, without links or submodules."""
-        listing = run(self.folder, "ls-tree", "-r", "-z", "--long", "--full-tree", commit)
+    def _commits(self, *arguments: str) -> list[str]:
+        return run(self.folder, "rev-list", *arguments).decode().split()
+
+    def _merge_base(self, base: str, head: str) -> str:
+        if shared := run(self.folder, "merge-base", base, head, ok=1).decode().strip():
+            return shared
+        raise InputError(
+            "--base and --head share no commit here; in a shallow clone, run git fetch --unshallow"
+        )
+
+    def export(self, commit: str, target: Path, folder: str = "") -> Path:
+        """Write the commit's files, or a folder's, as stored, without links or submodules."""
+        tree = f"{commit}:{folder}"
+        if not run(self.folder, "rev-parse", "--quiet", "--verify", tree, ok=1):
+            raise InputError(f"the commit has no folder {folder}; commit it, or use --dir")
+        listing = run(self.folder, "ls-tree", "-r", "-z", "--long", "--full-tree", tree)
         files = []
         for row in filter(None, listing.split(b"\0")):
             about, _, name = row.partition(b"\t")
@@ -133,4 +171,4 @@ class Repository:
 def unpack(pin: Pin, scratch: Path) -> Path:
     """The commit's files, in a folder within `scratch`."""
     repository = Repository(pin.name, scratch)
-    return repository.export(repository.commit(pin.version), scratch / "files")
+    return repository.export(repository.commit(pin.version), scratch / "files", pin.folder)

@@ -163,7 +163,8 @@ def checked_pin(pin: Pin, root: Path, where: object) -> Pin:
     name = pin.name
     if not git.is_remote(name):
         name = normal_path(str(root.resolve() / Path(name).expanduser()))
-    return Pin("git", name, pin.version.lower())
+    folder = pin.folder and relative_path(pin.folder, where)
+    return Pin("git", name, pin.version.lower(), folder=folder)
 
 
 def _label(keys: _LabelKeys, name: str, vulnerable: bool, path: str, where: str) -> Label:

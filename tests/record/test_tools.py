@@ -12,7 +12,7 @@ CLEAN = '{"findings": []}'
 PRESETS = {
     "claude": (
         [{"type": "result", "subtype": "success", "result": CLEAN}],
-        "--permission-mode plan --tools Read,Grep,Glob --strict-mcp-config",
+        "--permission-mode dontAsk --tools Read,Grep,Glob --strict-mcp-config",
     ),
     "codex": (
         [
