@@ -20,7 +20,7 @@ from benchlib.model import Attempt, Finding, Parsed, Run, Schema, Shown
 from benchlib.readers import fixtures, frames, realvuln, recording, series
 from benchlib.readers.agent import read_output
 from benchlib.readers.formats import Definitions
-from benchlib.suites import sheets
+from benchlib.suites import journal, sheets
 
 _SUFFIXES = (".sarif", ".json", ".jsonl", *sheets.SUFFIXES)
 _UNREADABLE = ("empty", "no_json", "malformed", "truncated", "wrong_shape")
@@ -51,7 +51,7 @@ def _file(path: Path, in_folder: bool) -> Iterator[Run | fixtures.Fixture]:
             message = f"{path}: not a table of findings, so it is left out"
             warnings.warn(message, InputWarning, stacklevel=2)
         return
-    if in_folder and path.name.endswith(".decisions.jsonl"):
+    if in_folder and path.name.endswith(journal.SUFFIXES):
         return
     data = read_bytes(path)
     if recording.MARK in data[:200]:

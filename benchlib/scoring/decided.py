@@ -4,11 +4,12 @@ A decision is about findings, so it fits them as they fit an issue, in every mod
 """
 
 from collections import defaultdict
+from math import inf
 
 from benchlib.model import Case, Finding, Label, digest
-from benchlib.scoring.matching import NEAR, Verdict
+from benchlib.scoring.matching import NEAR, Verdict, distance
 from benchlib.scoring.pooling import MOST_CWES, kind_name, related
-from benchlib.suites.decisions import Spot
+from benchlib.suites.decisions import Place, Spot
 
 # The reasons of the rows that say whether an attempt has a confirmed flaw. They count as nothing.
 POOL_FOUND, POOL_MISSED = "pool: found", "pool: missed"
@@ -26,6 +27,23 @@ def spot_of(finding: Finding) -> Spot:
 def rule_of(finding: Finding) -> str:
     """A digest, as a title may quote code."""
     return "" if finding.cwes else digest(kind_name(finding))[:8]
+
+
+def labelled_flaw(case: Case, place: Place) -> Label | None:
+    """The flaw that `same` would mean: the case's only one, or else the nearest of that kind."""
+    flaws = [label for label in case.labels if label.vulnerable]
+    if len(flaws) > 1:
+        flaws = [x for x in flaws if any(of_kind(spot.cwes, x) for spot in place.spots)]
+
+    def nearness(flaw: Label) -> tuple[float, str]:
+        lines = flaw.lines_in(place.file)
+        return distance(place.spots[0].line, lines) if lines else inf, flaw.id
+
+    return min(flaws, key=nearness, default=None)
+
+
+def of_kind(cwes: tuple[int, ...], label: Label) -> bool:
+    return related(cwes, (label.cwe, *label.cwes) if label.cwe else label.cwes)
 
 
 def _distance(finding: Finding, label: Label) -> int | None:

@@ -15,7 +15,7 @@ from pathspec import GitIgnoreSpec
 from benchlib import model, taxonomy
 from benchlib.files import CLUTTER, inside, read_group
 from benchlib.model import Case, Suite, View
-from benchlib.suites import cache
+from benchlib.suites import cache, journal
 
 Rule = Callable[[str, Path], str | None]  # from a name within a case and its path to a reason
 
@@ -66,7 +66,7 @@ def _why_file_is_withheld(name: str) -> str | None:
     is_code = taxonomy.language_of(name) is not None
     if matches(name, "agents*.md claude*.md gemini*.md *.mdc opencode.json opencode.jsonc"):
         return "agent instructions or settings"
-    if matches(name, "ground[-_]truth.* *.expect.json *.sarif *.decisions.jsonl"):
+    if matches(name, "ground[-_]truth.* *.expect.json *.sarif") or name.endswith(journal.SUFFIXES):
         return "answers"
     if matches(name, "ground[-_]truth* expectedresults*") and not is_code:
         return "answers"

@@ -11,7 +11,6 @@ import pytest
 import benchlib as bl
 from benchlib import workspace
 from benchlib.errors import InputWarning
-from benchlib.triage.judge import read_decision
 from tests.builders import result, write_sarif
 from tests.triage.conftest import CODE
 
@@ -244,24 +243,6 @@ def test_a_model_judges_blind_within_caps_and_resumes(project, capsys):
         "stand-in (model-labelled)"
     }
     assert len(project.export("--redo", "model")) == 4
-
-
-@pytest.mark.parametrize(
-    ("raw", "answer"),
-    [
-        ('So:\n```json\n{"decision": "Real", "reason": "Why"}\n```', ("real", "Why")),
-        ('{"decision": false}', ("false", "")),
-        (json.dumps({"type": "result", "result": '{"decision": "ignore"}'}), ("ignore", "")),
-        (json.dumps({"type": "result", "is_error": True, "result": '{"decision": "real"}'}), None),
-        ('{"decision": "real"} or {"decision": "false"}', None),
-        ('{"decision": "<real, false or ignore>"}', None),
-        ('{"decision": "real", "reason": "cut o', None),
-        ("Real.\n", ("real", "")),
-        ("", None),
-    ],
-)
-def test_an_unreadable_answer_is_no_decision(raw, answer):
-    assert read_decision(raw) == answer
 
 
 def test_the_buttons_store_each_click_and_undo_it(project):

@@ -1,0 +1,42 @@
+"""The JSON Lines files that triage keeps beside a suite.
+
+Every line stands alone and their order means nothing, so two copies merge by keeping all lines.
+"""
+
+import warnings
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from benchlib.errors import InputWarning
+from benchlib.files import read_exact, schema
+
+DECISIONS, CARRIED, ANSWERS = SUFFIXES = (".decisions.jsonl", ".carried.jsonl", ".answers.jsonl")
+Line = TypeVar("Line")
+
+
+class _Version(msgspec.Struct):
+    schema_version: int
+
+
+def beside(decisions: Path, suffix: str) -> Path:
+    return decisions.with_name(decisions.name.removesuffix(DECISIONS) + suffix)
+
+
+def read(path: Path, kind: type[Line], name: str) -> Iterator[Line]:
+    """A damaged line costs only itself."""
+    data = read_exact(path).removeprefix(BOM_UTF8) if path.exists() else b""
+    # As bytes: a line that is torn within a character must not change how the others are read.
+    for number, row in enumerate(data.split(b"\n"), 1):
+        if not row.strip():
+            continue
+        try:
+            version = msgspec.json.decode(row, type=_Version).schema_version
+            schema.check_version(version, f"{path}: line {number}")
+            yield msgspec.json.decode(row, type=kind)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            message = f"{path}: line {number} is no {name}, and is skipped ({error}); delete it"
+            warnings.warn(message, InputWarning, stacklevel=2)
