@@ -22,7 +22,7 @@ from benchlib.readers.recording import Staged
 from benchlib.record import blinding
 from benchlib.record.blinding import Tree, as_text, unified_diff
 from benchlib.record.prompts import MAX_PROMPT_BYTES, Prompt
-from benchlib.suites import cache, comments, giveaways, sources
+from benchlib.suites import cache, comments, giveaways, scanning, sources
 
 _LIMIT = f"the {MAX_PROMPT_BYTES >> 20} MiB that a prompt may hold"
 _DAYS_KEPT = 30  # then a staged copy is deleted, and made again if it is needed
@@ -39,7 +39,7 @@ class Contents(Struct, frozen=True):
 @lru_cache
 def _rules_version() -> str:
     """Changes with the code that blinds, so that the cache never serves an older rule's work."""
-    modules = (sources, blinding, comments, giveaways, sys.modules[__name__])
+    modules = (sources, blinding, comments, scanning, giveaways, sys.modules[__name__])
     code = [Path(module.__file__ or "").read_bytes() for module in modules]
     return digest(*code, pygments.__version__, sys.version_info[:2])
 

@@ -16,6 +16,7 @@ from pygments.token import Comment, Punctuation, String
 from pygments.util import ClassNotFound
 
 from benchlib import taxonomy
+from benchlib.suites.scanning import SCANNERS, Places
 
 _CODE = (Comment.Preproc, Comment.PreprocFile, Comment.Hashbang)
 # Comments that the compiler acts on.
@@ -23,14 +24,8 @@ _DIRECTIVE = re.compile(r"//go:\w|// \+build |/// <reference ")
 _INK = re.compile(r"[^\r\n]")
 _LEXERS = {".html": "html+jinja", ".htm": "html+jinja", ".jsx": "jsx", ".tsx": "tsx"}
 _LEXERS |= {".erb": "rhtml", ".ejs": "html", ".env": "bash"}
-# Pygments cuts `#define URL "http://..."` short, and takes `class /* x */ A` for code.
-_C_LIKE = re.compile(
-    r"""R"(\w{0,16})\(.*?\)\1" | "{3}(?:\\.|[^\\])*?"{3} | "(?:\\.|[^"\\\n])*"
-    | '(?:\\.\w*|[^'\\\n])' | (?P<comment> //[^\n]* | /\*.*?(?:\*/|\Z) )""",
-    re.S | re.X,
-)
-_CONTINUED = re.compile(_C_LIKE.pattern.replace(r"//[^\n]*", r"//(?:\\\n|[^\n])*"), re.S | re.X)
-_SCANNED = {"c": _CONTINUED, "cpp": _CONTINUED, "java": _C_LIKE}
+# PHP's frameworks act on these, as in `@Route("/wipe")`. Tags for people are in lower case.
+_ANNOTATION = re.compile(r"""(\B@[A-Z]+[a-z\\][\w\\]*(?:\((?:"[^"]*"|[^()"]|\([^()]*\))*+\))?)""")
 
 
 @cache
@@ -89,8 +84,22 @@ def _blank_python_comments(text: str) -> str | None:
     return "\n".join(lines)
 
 
-def _scan(text: str, pattern: re.Pattern[str]) -> str:
-    return pattern.sub(lambda m: _INK.sub(" ", m[0]) if m["comment"] else m[0], text)
+def _blank(comment: str, language: str | None) -> str:
+    if _DIRECTIVE.match(comment):
+        return comment
+    if language == "php" and comment.startswith("/**") and _ANNOTATION.search(comment):
+        parts = _ANNOTATION.split(comment[3:-2])
+        parts[::2] = [re.sub(r"[^\s*]", " ", prose) for prose in parts[::2]]
+        return f"/**{''.join(parts)}*/"
+    return _INK.sub(" ", comment)
+
+
+def _scanned(text: str, comments: Places, language: str | None) -> Iterator[str]:
+    at = 0
+    for start, end in comments:
+        yield text[at:start] + _blank(text[start:end], language)
+        at = end
+    yield text[at:]
 
 
 def _pieces(text: str, lexer: Lexer, language: str | None) -> Iterator[str]:
@@ -104,11 +113,9 @@ def _pieces(text: str, lexer: Lexer, language: str | None) -> Iterator[str]:
             # For a file that did not parse. Within brackets or after a backslash it is a value.
             if not depth and before != "\\":
                 piece = piece[:3] + _INK.sub(" ", piece[3:-3]) + piece[-3:]
-        elif language == "rust" and kind in Comment.Preproc:
-            piece = _scan(piece, _C_LIKE)
         elif is_comment or kind in String.Doc:
             address = piece.startswith("//") and text.endswith(("http:", "https:"), 0, start)
-            piece = piece if address or _DIRECTIVE.match(piece) else _INK.sub(" ", piece)
+            piece = piece if address else _blank(piece, language)
         before = piece.strip() or before
         yield piece
 
@@ -122,8 +129,8 @@ def blank_comments(name: str, text: str) -> str:
     if parsed is not None and (blanked := _blank_python_comments(parsed)) is not None:
         return blanked
     text = parsed or text
-    if language in _SCANNED:
-        blanked = _scan(text, _SCANNED[language])
+    if scanner := SCANNERS.get(PurePosixPath(name).suffix.lower()) or SCANNERS.get(language or ""):
+        blanked = "".join(_scanned(text, scanner(text), language))
     else:
         blanked = "".join(_pieces(text, lexer, language))
     # Trailing blanks would show where a comment was.
