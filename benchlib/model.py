@@ -71,6 +71,8 @@ class Finding(Struct, frozen=True, gc=False):
     stated_cwes: tuple[int, ...] = ()  # the tool's own, if a rule map put others in `cwes`
     other_places: tuple[tuple[str | None, int | None], ...] = ()  # its second and third location
     confidence_score: float | None = None  # from 0 to 1, if the tool gave a number
+    end_line: int | None = None  # if it names a range, which starts at `line`
+    other_ranges: tuple[Span, ...] = ()  # first and last line of those `other_places` that are one
 
     @property
     def fingerprint(self) -> str:
@@ -92,7 +94,11 @@ class Finding(Struct, frozen=True, gc=False):
         """The finding itself, then a copy of it at each further location that it names."""
         if not self.other_places:
             return [self]
-        return [self, *(replace(self, path=path, line=line) for path, line in self.other_places)]
+        ends = dict(self.other_ranges)
+        return [self] + [
+            replace(self, path=path, line=line, end_line=ends.get(line or 0))
+            for path, line in self.other_places
+        ]
 
 
 class Request(Struct, frozen=True):

@@ -25,6 +25,7 @@ class Weakness(NamedTuple):
     name: str
     abstraction: str
     parents: tuple[int, ...]
+    members: tuple[int, ...]  # of a category
 
 
 def _text(name: str) -> str:
@@ -58,9 +59,13 @@ def weaknesses() -> dict[int, Weakness]:
     """MITRE's catalogue: weaknesses with their view-1000 parents, and categories."""
     rows = csv.DictReader(_text("cwe.csv").splitlines())
     return {
-        int(r["id"]): Weakness(r["name"], r["abstraction"], tuple(map(int, r["parents"].split())))
+        int(r["id"]): Weakness(r["name"], r["abstraction"], _ids(r["parents"]), _ids(r["members"]))
         for r in rows
     }
+
+
+def _ids(cell: str) -> tuple[int, ...]:
+    return tuple(map(int, cell.split()))
 
 
 def named_cwes(text: str) -> tuple[int, ...]:
@@ -99,8 +104,14 @@ def _children() -> dict[int, list[int]]:
 
 @cache
 def family(cwe: int) -> frozenset[int]:
-    """The CWE, its descendants, its direct parents other than pillars, and its equivalents."""
+    """The CWE, its descendants, its direct parents other than pillars, and its equivalents.
+
+    A category stands for its members, each with its family.
+    """
     catalogue = weaknesses()
+    listed = catalogue[cwe].members if cwe in catalogue else ()
+    if listed := listed or bundled_data("taxonomy.yaml")["emptied_categories"].get(cwe):
+        return frozenset({cwe}).union(*map(family, listed))
     members, queue = set(), [cwe]
     while queue:
         members.add(number := queue.pop())

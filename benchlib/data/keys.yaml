@@ -7,6 +7,7 @@ fields:
     type, category]
   path: [file, path, filepath, filename, sourcefile, uri]
   line: [line, startline, linenumber, linestart, beginline, lineno, lines, linerange, linenumbers]
+  end_line: [endline, lineend, lastline, toline, endlinenumber]
   cwe: [cwe, cwes, cweid, cweids]
   class: [class, vulnclass, vulnerabilityclass, category, vulnerabilitytype, vulntype, type]
   rule: [ruleid, rule, checkid]

@@ -104,3 +104,24 @@ equivalent_cwes:
   - [639, 862, 863]
   - [120, 121, 122, 787]
   - [22, 73]
+
+# What stands for a category that old advisories use, and whose members MITRE no longer lists.
+emptied_categories:
+  21: [22]
+  264: [284]
+
+# The OpenSSF CVE Benchmark lists a flaw's possible `effects` beside what it `is`, and predates some
+# CWEs. `when` is a pattern for an entry's explanation followed by its CWEs, in rising order.
+openssf_kinds:
+- when: prototype.pollut|CWE-78\b.*CWE-915
+  class: prototype_pollution
+  is: [1321, 915, 471]
+  effects: [78, 79, 94, 400]
+- when: (regular expression|regex|redos).*CWE-(399|400|730)\b
+  class: redos
+  is: [1333]
+- {when: property injection, is: [915]}
+- {when: redirect.*CWE-601, is: [601]}
+- {when: code execution.*CWE-94\b, is: [94], effects: [74]}
+- {when: clear-text logging, is: [532]}
+- {when: URL scheme check, is: [184]}

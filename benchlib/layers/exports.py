@@ -69,11 +69,14 @@ def _rule(name: str, findings: list[Finding]) -> dict[str, Any]:
     return {"id": name, **described, "properties": properties}
 
 
-def _location(path: str | None, line: int | None, snippet: str = "") -> dict[str, Any]:
-    region = {"startLine": line or 1, **({"snippet": {"text": snippet}} if snippet else {})}
-    return {
-        "physicalLocation": {"artifactLocation": {"uri": quote(path or _NO_FILE)}, "region": region}
-    }
+def _location(place: Finding, snippet: str = "") -> dict[str, Any]:
+    region: dict[str, Any] = {"startLine": place.line or 1}
+    if place.end_line:
+        region["endLine"] = place.end_line
+    if snippet:
+        region["snippet"] = {"text": snippet}
+    uri = quote(place.path or _NO_FILE)
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
 
 
 def _result(fingerprint: str, finding: Finding) -> dict[str, Any]:
@@ -82,12 +85,12 @@ def _result(fingerprint: str, finding: Finding) -> dict[str, Any]:
     # GitHub refuses the whole log for one result without a location. Our reader undoes this.
     if not (finding.path and finding.line):
         details["benchlib/placeholder"] = "line" if finding.path else "file"
-    others = [_location(path, line) for path, line in finding.other_places if path and line]
+    others = [_location(x) for x in finding.at_each_place()[1:] if x.path and x.line]
     return {
         "ruleId": _rule_id(finding),
         "level": _LEVELS.get(finding.severity or "", "warning"),
         "message": {"text": finding.title or finding.description or "finding"},
-        "locations": [_location(finding.path, finding.line, finding.snippet), *others],
+        "locations": [_location(finding, finding.snippet), *others],
         "partialFingerprints": {"benchlib/v1": fingerprint},
         "properties": {name: value for name, value in details.items() if value},
     }

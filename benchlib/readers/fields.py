@@ -12,16 +12,18 @@ from benchlib.model import MAX_PLACES, Finding, Request
 from benchlib.readers.scanners import RuleMap
 
 Fields = dict[str, Any]
-FileAndLine = tuple[str | None, int | None]
+Location = tuple[str | None, int | None, int | None]  # the file, the first line and the last
 
 KEYS: dict[str, list[str]] = taxonomy.spellings("fields")  # as `fold` leaves them, best first
 _LINE_KEYS = (*KEYS["line"], "start", "range", "region")
+_END_KEYS = (*KEYS["end_line"], "end", "to")
 _SUFFIX = re.compile(
     r"(?:: ?L?|#L|,? lines? )(\d{1,9})(?::\d{1,9}|\s?[-\u2013,]\s?L?\d{1,9}){0,4}\Z"
 )
 _LINE = re.compile(
     r"[\s~\[(]*(?:(?:at|around|near) )?(?:lines?|ln|l)?[\s.:#]*(\d{1,9})(?!\d)", re.I
 )
+_RANGE_END = re.compile(r"\d(?::\d{1,9})? ?(?:[-\u2013\u2014]|\.\.|to) ?L?(\d{1,9})(?!\d)")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -79,28 +81,42 @@ def _line(value: Any) -> int | None:
     return int(value) if is_number and 1 <= value < 1e9 and value == int(value) else None
 
 
-def _place(item: Any) -> FileAndLine:
+def _end_line(value: Any) -> int | None:
+    """The last line of `"14-19"`, `[14, 19]` or an object that says where it ends."""
+    if isinstance(value, list):
+        return _end_line(value[0]) if len(value) == 1 else _line(value[-1:])
+    if isinstance(value, dict):
+        item = value if isinstance(value, Folded) else fold(value)
+        inner = (_end_line(item[key]) for key in _LINE_KEYS if key in item)
+        return _line(first(item, _END_KEYS)) or next(filter(None, inner), None)
+    found = _RANGE_END.search(value[:80]) if isinstance(value, str) else None
+    return int(found[1]) if found else None
+
+
+def _place(item: Any) -> Location:
     if isinstance(item, list):
-        return _place(item[0]) if item else (None, None)
+        return _place(item[0]) if item else (None, None, None)
     if isinstance(item, str):
         if re.match(r"lines? \d", item, re.I):
-            return None, _line(item)
+            return None, _line(item), _end_line(item)
         item = {"file": item}
     if not isinstance(item, dict):
-        return None, None
+        return None, None, None
     item = fold(item)
     path = words(item, KEYS["path"]).strip()
     line = next(filter(None, (_line(item[key]) for key in _LINE_KEYS if key in item)), None)
+    end = _end_line(item)
     if suffix := _SUFFIX.search(path, max(0, len(path) - 80)):
         path, line = path[: suffix.start()], line or int(suffix[1]) or None
+        end = end or _end_line(suffix[0])
     if not (path and line):
         nested = None if path else first(item, KEYS["path"])
         if isinstance(nested, str) or nested is None:
             nested = first(item, ("location", "locations", "position"))
-        inner_path, inner_line = _place(nested)
+        inner_path, inner_line, inner_end = _place(nested)
         if not (path and inner_path) or path.endswith(inner_path) or inner_path.endswith(path):
-            return path or inner_path, line or inner_line
-    return path, line
+            path, line, end = path or inner_path, line or inner_line, end or inner_end
+    return path, line, end if line and end and end > line else None
 
 
 def _tags(value: Any) -> tuple[str, ...]:
@@ -108,17 +124,21 @@ def _tags(value: Any) -> tuple[str, ...]:
     return tuple(tag for part in parts if (tag := text(part).strip()))
 
 
-def _other_places(item: Fields, own: FileAndLine) -> tuple[FileAndLine, ...]:
+def _other_places(item: Fields, own: Location) -> list[Location]:
     listed = first(item, ("locations", "location"))
     if not isinstance(listed, list):
-        return ()
-    places = [(path or own[0], line) for path, line in map(_place, listed[:100]) if path or line]
-    return tuple(dict.fromkeys([own, *places]))[1:MAX_PLACES]
+        return []
+    ends = {own[:2]: own[2]}
+    for path, line, end in map(_place, listed[:100]):
+        if path or line:
+            ends.setdefault((path or own[0], line), end)
+    return [(*place, end) for place, end in ends.items()][1:MAX_PLACES]
 
 
 def finding(item: Fields, rules: RuleMap | None = None) -> Finding:
     """A Finding from an object with folded keys, as the tool's rule map has it if there is one."""
-    path, line = _place(item)
+    path, line, end_line = _place(item)
+    others = _other_places(item, (path, line, end_line))
     title, tags = words(item, KEYS["title"]).strip(), _tags(item.get("tags"))
     rule = words(item, KEYS["rule"]).strip()
     steps = first(item, ("flow", "flowsteps", "dataflow", "trace"))
@@ -142,11 +162,13 @@ def finding(item: Fields, rules: RuleMap | None = None) -> Finding:
         description=text(first(item, KEYS["description"])),
         snippet=text(first(item, KEYS["snippet"])),
         tags=tags,
-        flow=tuple((where or path, number) for where, number in flow if number),
+        flow=tuple((where or path, number) for where, number, _ in flow if number),
         security=item.get("security") is not False
         and (rules is None or rules.is_security(rule, cwes, [])),
         stated_cwes=() if stated == cwes else stated,
-        other_places=_other_places(item, (path, line)),
+        other_places=tuple(place[:2] for place in others),
+        end_line=end_line,
+        other_ranges=tuple((start, end) for _, start, end in others if start and end),
         confidence_score=None if confidence is None else taxonomy.confidence_score(confidence),
     )
 

@@ -42,6 +42,7 @@ class _Fields(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     rule: str = ""
     file: str = ""
     line: str = ""
+    end_line: str = ""
     locations: str = ""
     cwe: str = ""
     vuln_class: str = field(name="class", default="")
@@ -270,7 +271,7 @@ def _renamed(item: fields.Fields, found: dict[str, Any]) -> fields.Fields:
             folded.update(dict.fromkeys(fields.KEYS["cwe"]))
         if name in ("rule", "title"):
             name, value = fields.KEYS[name][0], fields.text(value)
-        folded[name] = value
+        folded[name.replace("_", "")] = value
     return folded
 
 

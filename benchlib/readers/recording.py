@@ -67,7 +67,7 @@ class Staged(Struct, frozen=True, omit_defaults=True):
     name: str  # the file or folder that the tool saw; "" for a folder staged at the top
     file: str | None = None  # the real name, for a case of one file
     renamed: dict[str, str] = {}  # the real names of the files whose names gave something away
-    prefix: str = ""  # what a diff puts before each name
+    prefix: str = ""  # set if it saw a diff, which puts a/ and b/ before each name
 
 
 class Call(_Line, tag="attempt", frozen=True):
@@ -174,7 +174,8 @@ def _split(call: Call, parsed: Parsed[Finding]) -> tuple[dict[str, Parsed[Findin
         if case is None:
             return None, inner
         staged = call.cases[case]
-        inner = inner and inner.removeprefix(staged.prefix)
+        if inner and staged.prefix and normal_path(inner) not in staged.renamed:
+            inner = re.sub(r"^(\./)?[ab][/\\]", "", inner)
         return case, staged.file or staged.renamed.get(normal_path(inner or ""), inner)
 
     def by_case(paths: Iterable[str]) -> dict[str | None, list[str]]:

@@ -19,6 +19,7 @@ from benchlib.readers.scanners import RuleMap, ScanFailure, scanner_result, take
 T = TypeVar("T")
 # All that a result says apart from its place and its message, and its rule's message templates.
 _Meaning = tuple[Finding, dict[str, s.Message]]
+_Place = tuple[str | None, int | None, int | None, str]
 
 # Some tools report a file that they gave up on as a mere warning.
 _UNREAD = re.compile(taxonomy.any_of("file_unread"), re.I)
@@ -202,27 +203,31 @@ class _Places:
             artifact = bases[artifact.uri_base_id]
         return path
 
-    def first(self, locations: list[s.Location] | None) -> tuple[str | None, int | None, str]:
-        """The path, line and snippet of the first location that is in a file."""
+    def first(self, locations: list[s.Location] | None) -> _Place:
+        """The path, line, last line and snippet of the first location that is in a file."""
         for location in locations or ():
             if physical := location.physical_location:
                 path, region = self.path(physical.artifact_location), physical.region
                 if region is None:
-                    return path, None, ""
-                line, snippet = region.start_line, region.snippet
-                return path, line if line and line > 0 else None, (snippet and snippet.text) or ""
-        return None, None, ""
+                    return path, None, None, ""
+                line, end = max(region.start_line or 0, 0), region.end_line or 0
+                snippet = (region.snippet and region.snippet.text) or ""
+                return path, line or None, end if 0 < line < end else None, snippet
+        return None, None, None, ""
 
-    def others(self, locations: Sequence[s.Location]) -> tuple[tuple[str | None, int | None], ...]:
-        places = (self.first([each])[:2] for each in locations if each.physical_location)
-        return tuple(dict.fromkeys(places))[1:MAX_PLACES]
+    def with_others(self, finding: Finding, locations: list[s.Location]) -> Finding:
+        places = (self.first([each]) for each in locations if each.physical_location)
+        ends = {(path, line): end for path, line, end, _ in places}
+        others = tuple(ends)[1:MAX_PLACES]
+        ranges = ((line, end) for path, line in others if line and (end := ends[path, line]))
+        return replace(finding, other_places=others, other_ranges=tuple(ranges))
 
     def steps(self, flows: list[s.CodeFlow]) -> Iterator[tuple[str | None, int]]:
         for thread in (thread for flow in flows for thread in flow.thread_flows or ()):
             for step in thread.locations or ():
                 shared = _at(self.run.thread_flow_locations, step.index) or step
                 location = step.location or shared.location
-                path, line, _ = self.first([location] if location else None)
+                path, line, _, _ = self.first([location] if location else None)
                 if line:
                     yield path, line
 
@@ -261,11 +266,11 @@ def _findings(run: s.Run, places: _Places, rule_map: RuleMap) -> Iterator[Findin
             meaning = meanings[key] = rules.meaning(result, name)
         blank, templates = meaning
         text = text or _message_text(message, templates)
-        path, line, snippet = places.first(result.locations)
+        path, line, end_line, snippet = places.first(result.locations)
         if result.properties is not None and result.properties.made_up:
             path, line = (None if result.properties.made_up == "file" else path), None
-        located = result.locations or ()
-        yield replace(
+        located = result.locations or []
+        finding = replace(
             blank,
             title=text or blank.title,
             path=path or places.path(result.analysis_target),
@@ -273,8 +278,9 @@ def _findings(run: s.Run, places: _Places, rule_map: RuleMap) -> Iterator[Findin
             cwes=blank.cwes or (taxonomy.named_cwes(text) if "cwe" in text.lower() else ()),
             snippet=snippet,
             flow=tuple(places.steps(result.code_flows)) if result.code_flows else (),
-            other_places=places.others(located) if len(located) > 1 else (),
+            end_line=end_line,
         )
+        yield places.with_others(finding, located) if len(located) > 1 else finding
 
 
 def _paths_in(text: str) -> list[str]:

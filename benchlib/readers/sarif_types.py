@@ -40,6 +40,7 @@ class ArtifactLocation(_Part, frozen=True):
 
 class Region(_Part, frozen=True):
     start_line: int | None = None
+    end_line: int | None = None
     snippet: Message | None = None
 
 

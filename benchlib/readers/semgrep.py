@@ -24,6 +24,7 @@ class _Match(Struct):
     check_id: str
     path: str | None = None
     start: dict[str, Any] | None = None
+    end: dict[str, Any] | None = None
     extra: _Extra = field(default_factory=_Extra)
 
 
@@ -56,24 +57,30 @@ def recognises(keys: dict[str, msgspec.Raw], data: bytes) -> bool:
     return own_keys and bytes(keys["results"]).translate(None, b" \t\r\n") == b"[]"
 
 
+def _line(position: dict[str, Any] | None) -> int:
+    line = str(position and position.get("line"))
+    return int(line) if line.isdecimal() and len(line) < 10 else 0
+
+
 def _finding(match: _Match, rules: RuleMap) -> Finding:
     extra, metadata = match.extra, match.extra.metadata or {}
     stated = taxonomy.cwes(metadata.get("cwe")) or taxonomy.named_cwes(match.check_id)
     cwes = rules.cwes_of(match.check_id, stated) or taxonomy.usual_cwe(match.check_id)
     words = [] if cwes else [str(metadata.get("category"))]
-    line = str(match.start and match.start.get("line"))
+    line, end = _line(match.start), _line(match.end)
     snippet = extra.lines if isinstance(extra.lines, str) else ""
     return Finding(
         extra.message or match.check_id,
         match.check_id,
         normal_path(match.path) if match.path else None,
-        (int(line) or None) if line.isdecimal() and len(line) < 10 else None,
+        line or None,
         cwes,
         taxonomy.severity(extra.severity),
         taxonomy.confidence(metadata.get("confidence")),
         snippet=snippet if snippet != "requires login" else "",
         security=rules.is_security(match.check_id, cwes, words),
         stated_cwes=() if stated == cwes else stated,
+        end_line=end if 0 < line < end else None,
         confidence_score=taxonomy.confidence_score(metadata.get("confidence")),
     )
 

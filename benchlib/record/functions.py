@@ -84,9 +84,10 @@ def _item(item: Any) -> Any:
         return item
     fields = msgspec.structs.asdict(item)
     fields["flow"] = [{"file": path, "line": line} for path, line in item.flow]
-    if others := fields.pop("other_places"):
-        places = [(item.path, item.line), *others]
-        fields["locations"] = [{"file": path, "line": line} for path, line in places]
+    del fields["other_ranges"]
+    if fields.pop("other_places"):
+        places = item.at_each_place()
+        fields["locations"] = [{"file": x.path, "line": x.line, "end": x.end_line} for x in places]
     return {name: value for name, value in fields.items() if value not in (None, "", (), [])}
 
 

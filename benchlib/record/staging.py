@@ -203,8 +203,9 @@ def stage(
         staged = Staged(source, name, entry.name)
     else:
         renamed = {name: entry.name for name, entry in shown.items() if name != entry.name}
-        has_prefix = base and not any(name.startswith("b/") for name in shown)
-        staged = Staged(source, "", renamed=renamed, prefix="b/" if has_prefix else "")
+        if base:  # so that a real folder a/ or b/ is not taken for the diff's prefix
+            renamed |= {name: x.name for name, x in shown.items() if name.startswith(("a/", "b/"))}
+        staged = Staged(source, "", renamed=renamed, prefix="b/" if base else "")
     plan = StagedCase(case.id, staged, head, bases[0] if bases else None)
     if view == "diff" and not base:
         return replace(plan, skipped="--view diff needs a pair, or a case with a `base`")

@@ -35,6 +35,8 @@ def _order(finding: Finding) -> tuple[object, ...]:
         finding.confidence or "",
         repr(finding.flow) if finding.flow else "",
         repr(finding.other_places) if finding.other_places else "",
+        finding.end_line or 0,
+        finding.other_ranges,
     )
 
 
@@ -45,13 +47,16 @@ def sureness(finding: Finding) -> float:
     return taxonomy.CONFIDENCES.get(finding.confidence or "", -1.0)
 
 
-def distance(line: int, spans: tuple[Span, ...]) -> int:
-    return min([max(first - line, line - last, 0) for first, last in spans])
+def distance(line: int, spans: tuple[Span, ...], end_line: int | None = None) -> int:
+    """From a line, or a range, to the nearest span; 0 if they overlap."""
+    return min([max(first - (end_line or line), line - last, 0) for first, last in spans])
 
 
 def gap(finding: Finding, label: Label) -> int:
     lines = label.lines_in(finding.path)
-    return min(distance(finding.line, lines), FAR) if finding.line and lines else FAR
+    if not (finding.line and lines):
+        return FAR
+    return min(distance(finding.line, lines, finding.end_line), FAR)
 
 
 def in_file(finding: Finding, label: Label) -> bool:
@@ -89,6 +94,8 @@ class LabelIndex:
     def near(self, finding: Finding, reach: int) -> list[int]:
         """The labels in the finding's file, without most of those that are out of reach."""
         start = finding.line and finding.line - finding.line % _BLOCK
+        if finding.line and finding.end_line:
+            reach += finding.end_line - finding.line
         key = finding.path, start, reach
         if key not in self._near:
             self._near[key] = [
@@ -125,6 +132,7 @@ class Matcher:
     def prepare(self, findings: Sequence[Finding]) -> list[Finding]:
         """The findings that count, in a fixed order."""
         kept = list(filter(self.counts, findings))
+        kept = [self._narrowed(x) if x.end_line or x.other_ranges else x for x in kept]
         if self.as_stated:
             kept = [replace(x, cwes=x.stated_cwes) if x.stated_cwes else x for x in kept]
         if self.profile.split_cwes:
@@ -133,6 +141,13 @@ class Matcher:
         if len(kept) > 1:
             kept.sort(key=_order)
         return kept
+
+    def _narrowed(self, finding: Finding) -> Finding:
+        """A long range points at nothing in particular, so it stands for its first line."""
+        most = self.profile.max_range
+        fits = finding.line and finding.end_line and 0 < finding.end_line - finding.line < most
+        others = tuple((first, last) for first, last in finding.other_ranges if last - first < most)
+        return replace(finding, end_line=finding.end_line if fits else None, other_ranges=others)
 
     def accepted(self, label: Label) -> frozenset[int]:
         key = (label.cwe, label.cwes)
@@ -144,7 +159,7 @@ class Matcher:
             if "cwe" in match or ("acceptable_cwes" in match and not label.cwes):
                 numbers.update(own)
             if "cwe_family" in match:
-                numbers.update(*map(taxonomy.family, own))
+                numbers.update(*map(taxonomy.family, (*own, *label.cwes)))
             self._accepted[key] = frozenset(numbers)
         return self._accepted[key]
 
@@ -185,7 +200,7 @@ class Matcher:
             return False
         if finding.line is None:
             return self.profile.no_line_passes
-        if distance(finding.line, lines) > tolerance:
+        if distance(finding.line, lines, finding.end_line) > tolerance:
             return False
         return not (label.call_sites and finding.flow) or any(
             distance(line, label.call_sites) <= tolerance

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from benchlib import workspace
 from benchlib.errors import unknown
-from benchlib.files import schema
+from benchlib.files import load_yaml, schema
 from benchlib.model import MODES, Mode
 
 Match = Literal["rule_id", "cwe", "acceptable_cwes", "cwe_family", "any"]
@@ -26,6 +26,7 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True):
     split_cwes: bool = False
     overall: Literal["pooled", "mean"] = "pooled"
     mode: Mode = "rule"
+    max_range: Annotated[int, Meta(ge=1)] = 30
 
 
 def load_profile(profile: Profile | str | Path | None, suite_format: str = "native") -> Profile:
@@ -36,6 +37,9 @@ def load_profile(profile: Profile | str | Path | None, suite_format: str = "nati
         profile = suite_format if suite_format in workspace.definitions("profiles") else "default"
     path = workspace.definition("profiles", profile)
     loaded = schema.load(path, Profile)
+    # A workspace's copy of a benchmark's profile may lack the key, and must keep its rules.
+    if path.stem in ("nyx", "owasp", "realvuln") and "max_range" not in load_yaml(path):
+        loaded = replace(loaded, max_range=1)
     return replace(loaded, name=loaded.name or path.stem)
 
 

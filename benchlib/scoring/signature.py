@@ -13,7 +13,7 @@ from benchlib.readers.formats import own_files
 from benchlib.scoring.profiles import Profile
 
 _RULES = (
-    *("match", "also_accept", "false_alarm", "line_tolerance"),
+    *("match", "also_accept", "false_alarm", "line_tolerance", "max_range"),
     *("no_line_passes", "max_cwes", "split_cwes", "overall"),
 )
 

@@ -37,6 +37,10 @@ def _labels(case: Case, texts: dict[str, str], before_fix: Container[str]) -> It
         listed = (label.cwe, *label.cwes, *map(taxonomy.cwe_id, label.forbidden))
         for number in sorted({n for n in listed if n and n not in taxonomy.weaknesses()}):
             yield Problem("error", label.id, f"unknown CWE: CWE-{number} is not in MITRE's list")
+        known = taxonomy.weaknesses().get(label.cwe or 0)
+        if known and known.abstraction == "Category" and len(taxonomy.family(label.cwe)) == 1:
+            fault = f"CWE-{label.cwe} is a category with no members; name a weakness"
+            yield Problem("warning", label.id, fault)
         if label.vulnerable and not (label.cwe or label.rule_ids):
             yield Problem("warning", label.id, "no CWE or rule id, so only file mode can find it")
         for path, spans in (

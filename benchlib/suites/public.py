@@ -1,5 +1,6 @@
 """The label files of two public benchmarks: RealVuln, and the OpenSSF CVE Benchmark."""
 
+import re
 import warnings
 from pathlib import Path
 from typing import Literal
@@ -143,6 +144,17 @@ class _Cve(Struct, rename={"before": "prePatch", "after": "postPatch", "cwes": "
     cwes: tuple[str, ...] = ()
 
 
+def _kind(explanation: str, listed: tuple[int, ...]) -> tuple[str, tuple[int, ...]]:
+    """The flaw's class and its right CWEs: what it is, and not all that it may lead to."""
+    about = f"{explanation[:1000]} {taxonomy.cwe_names(tuple(sorted(listed)))}"
+    for kind in taxonomy.bundled_data("taxonomy.yaml")["openssf_kinds"]:
+        if re.search(kind["when"], about, re.I | re.S):
+            kept = (number for number in listed if number not in kind.get("effects", ()))
+            cwes = tuple(dict.fromkeys([*kind["is"], *kept]))
+            return kind.get("class") or taxonomy.class_of(cwes[0]), cwes
+    return taxonomy.class_of(listed[0]), listed
+
+
 def _pair(path: Path) -> list[Case]:
     cve, name = schema.convert(load_json(path), _Cve, path), path.stem
     cwes = label_cwes(list(cve.cwes), path)
@@ -154,7 +166,8 @@ def _pair(path: Path) -> list[Case]:
         places[file] = places.get(file, ()) + spans(weakness.location.line, path)
     (file, lines), *others = places.items()
     notes = cve.before.weaknesses[0].explanation
-    flaw = Label(f"{name}-flawed", True, taxonomy.class_of(cwes[0]), cwes[0], cwes, path=file)
+    vuln_class, cwes = _kind(notes, cwes)
+    flaw = Label(f"{name}-flawed", True, vuln_class, cwes[0], cwes, path=file)
     # Where the lines went is not stated, and scoring downloads nothing, so the files stand in.
     whole = tuple((other, _WHOLE_FILE) for other, _ in others)
     safe = replace(flaw, id=f"{name}-fixed", vulnerable=False, other_lines=whole)

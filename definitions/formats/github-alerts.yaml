@@ -9,6 +9,7 @@ fields:
   rule: rule.id
   file: most_recent_instance.location.path
   line: most_recent_instance.location.start_line
+  end_line: most_recent_instance.location.end_line
   severity: rule.security_severity_level || rule.severity
   description: most_recent_instance.message.text
   tags: rule.tags

@@ -10,6 +10,7 @@ fields:
   rule: identifiers[0].value
   file: location.file
   line: location.start_line
+  end_line: location.end_line
   cwe: identifiers[?match(type, '(?i)^cwe$')].[value, name][]
   # Semgrep sets this flag for every rule of low confidence, and GitLab still lists the finding.
   confidence: >-

@@ -17,6 +17,7 @@ fields:
   # The project's key stands in front, and may hold colons itself.
   file: (component != project && match(component, '[^:]+$')) || `null`
   line: line || textRange.startLine
+  end_line: textRange.endLine
   class: securityCategory
   severity: severity || impacts[0].severity || vulnerabilityProbability
 total: paging.total || total

@@ -5,6 +5,7 @@ also_accept:
   564: [89]
 false_alarm: matching
 line_tolerance: null
+max_range: 1
 max_cwes: 3
 overall: mean
 mode: class

@@ -5,6 +5,7 @@ false_alarm: any
 line_tolerance: 10
 no_line_passes: true
 split_cwes: true
+max_range: 1
 max_cwes: null
 overall: pooled
 mode: location

@@ -17,6 +17,7 @@ from benchlib.record.staging import stage_all
 from benchlib.record.tasks import agent_tasks
 from benchlib.suites.giveaways import Secrets
 from benchlib.suites.lint import lint
+from tests.builders import write_suite
 
 FLAW = "shop/cve_2031_12345.py"
 # Reports each sink in its folder as a diff would name it, logs all it sees, and spoils the folder.
@@ -235,3 +236,30 @@ def test_validate_is_short_on_a_project(project):
     project.describe(expected_sink_lines=[[9, 9]], exhaustive=True)
     problems = [x.problem for x in lint(bl.load_suite(project.suite)) if x.where.startswith("old")]
     assert [text[:13] for text in problems] == ["line 9 is out", "verdict hints"]
+
+
+@pytest.mark.parametrize(
+    ("flawed", "reported", "found"),
+    [
+        ("app/db.py", "a/app/db.py", True),
+        ("app/db.py", "b/app/db.py", True),
+        ("a/db.py", "a/db.py", True),
+        ("a/db.py", "a/a/db.py", True),
+        ("b/db.py", "b/b/db.py", True),
+        ("db.py", "a/db.py", False),  # another file of the case
+    ],
+)
+def test_a_path_may_have_either_prefix_of_the_diff(bench, flawed, reported, found):
+    shutil.rmtree(bench.suite)
+    sources, cases = {}, []
+    for side, call in (("old", "sink"), ("new", "bind")):
+        sources |= {f"{side}/a/db.py": "x = 1\n", f"{side}/{flawed}": f"{call}(query)\n"}
+        label = {"cwe": 89, "sink_file": flawed, "expected_sink_lines": [1], "pair_id": "p"}
+        cases.append(label | {"case_id": side, "file": side, "is_vulnerable": side == "old"})
+    write_suite(bench.suite, cases, sources)
+
+    def review(task):
+        return [{"title": "SQL", "cwe": 89, "file": reported, "line": 1}]
+
+    run = bl.record(review, bench.suite, view="diff", out=bench.folder / "runs")
+    assert ("tp" in set(bl.score(bench.suite, run).outcome)) == found
