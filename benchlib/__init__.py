@@ -8,6 +8,7 @@ Record and load:   record, load_suite, load_runs; Suite, Run, Run.from_frame, Fi
 Score a run:       score, findings, summarize, losses, by_confidence, stability
 Rank:              leaderboard, sensitivity, run_table
 Compare two runs:  compare, choose_pair, changes, check_floors; Comparison, Outcome
+Why it missed:     misses, steps, summarize_steps
 Without labels:    summarize_findings, pool, overlap, compare_findings, triage; FindingsComparison
 Watch a series:    watch, latest_runs, simulated_series; Watch
 Agents' answers:   check, answer_tables, live_scans, parse_findings, parse_http_records; Request

@@ -22,6 +22,9 @@ from .scoring.overlap import overlap as overlap
 from .scoring.overlap import pool as pool
 from .scoring.overlap import summarize_findings as summarize_findings
 from .scoring.table import score as score
+from .scoring.why import misses as misses
+from .scoring.why import steps as steps
+from .scoring.why import summarize_steps as summarize_steps
 from .stats.compare import Comparison as Comparison
 from .stats.compare import compare as compare
 from .stats.example import simulated_series as simulated_series

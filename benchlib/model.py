@@ -119,6 +119,27 @@ class Usage(Struct, frozen=True, omit_defaults=True):
     cost: float | None = None
 
 
+class Step(Struct, frozen=True, omit_defaults=True):
+    """One tool call of an agent. With no `tool`, it is only words, or stands for lost steps."""
+
+    tool: str = ""
+    input: str = ""  # text, or else JSON
+    output: str = ""
+    said: str = ""  # the agent's own words before the call
+    failed: bool = False
+    cut: bool = False  # the agent may have been shown more than `output`
+    summary: bool = False  # `output` is the client's note to its user, so the input has to tell
+
+
+class Given(Struct, frozen=True, omit_defaults=True):
+    """How one attempt met its case's files, besides its steps. Names are the real ones."""
+
+    # Lines by file, or all or none. If None, the run's view tells.
+    in_prompt: dict[str, tuple[Span, ...]] | bool | None = None
+    unopened: tuple[str, ...] = ()  # by their access times
+    no_code_opened: bool = False
+
+
 class Parsed(Struct, Generic[Item], frozen=True):
     """What was read from one raw output. Only `ok` and `partial` carry items."""
 
@@ -136,6 +157,8 @@ class Parsed(Struct, Generic[Item], frozen=True):
     scanned_paths: tuple[str, ...] | None = None  # if the scanner lists what it read
     format: str | None = None  # what it was read as, such as `sarif` or a format file's name
     warning: str = ""  # why a reading that ended well may still be wrong
+    steps: tuple[Step, ...] | None = None  # None if they were not recorded
+    skipped_paths: tuple[str, ...] = ()  # files that a scanner never opened
 
 
 class Label(Struct, frozen=True, gc=False):
@@ -285,6 +308,8 @@ class Attempt(Struct, frozen=True):
     source_digest: str | None = None
     first_status: Status | None = None  # how the first try ended, if this is a retry
     batch: str | None = None  # the same for cases that were answered in one call
+    given: Given | None = None
+    real_names: dict[str, str] | None = None  # of the files that the tool saw under another name
 
 
 class Run(Struct, Shown, frozen=True):

@@ -24,6 +24,19 @@ def write_suite(folder, cases, sources=None):
     return folder
 
 
+SHOP = {
+    "app.py": "import db\n\nprint(db.search(input()))\n",
+    "db.py": "".join(f"COLUMN_{n} = 'column number {n}'\n" for n in range(1, 39))
+    + "def search(name):\n    return cursor.execute('SELECT * FROM t WHERE n = ' + name)\n",
+}
+
+
+def write_shop(folder, files=SHOP):
+    """A suite of one folder, with an SQL injection on line 40 of db.py."""
+    entry = case("shop", file="shop", sink_file="db.py", expected_sink_lines=[[40, 40]])
+    return write_suite(folder, [entry], {f"shop/{name}": text for name, text in files.items()})
+
+
 def result(path, line=5, cwe=89, rule="R1", text="Check this.", **fields):
     place = {"artifactLocation": {"uri": path}, "region": {"startLine": line}}
     entry = {"ruleId": rule, "message": {"text": text}, "locations": [{"physicalLocation": place}]}

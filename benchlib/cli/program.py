@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from benchlib import __version__
-from benchlib.cli import checking, recording, scoring, site, suite, triage, watch
+from benchlib.cli import checking, recording, scoring, site, suite, triage, watch, why
 from benchlib.cli.options import add_commands
 from benchlib.cli.printing import note
 from benchlib.errors import InputError, InputWarning
@@ -25,6 +25,7 @@ add_commands(
     recording.record,
     scoring.score,
     scoring.compare,
+    why.why,
     watch.watch,
     site.report,
     checking.check,

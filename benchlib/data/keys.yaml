@@ -217,3 +217,17 @@ quotes:
   "\u201d": "\u201c\u201d\""
   "\u2018": "\u2018\u2019"
   "\u2019": "\u2018\u2019"
+
+# Patterns for what an agent's call does, by the name of its tool or of its command.
+tool_calls:
+  read: 'read|view|open|^(cat|nl|sed|head|tail)$'
+  search: 'grep|search|^(rg|ag|ack)$'
+  list: 'glob|todo|^list|^(ls|find|fd|tree|wc|pwd|cd|sort|think|update_plan)$'
+  delegate: '^(task|agent)$|subagent|collab|delegate|investigator'
+  shell: 'bash|shell|command|exec|terminal|^(sh|run)$'
+  takes_pattern: '^([ef]?grep|rg|ag|ack|sed|awk|echo|printf|tr|cut)$'
+  path_key: 'paths?$|^(files?|file_?name|dir|directory|folder|cwd|workdir|url)$'
+  web: 'web|brows|http|^fetch(_?url)?$'
+  # These two are held against the start of a whole command.
+  network: '(curl|wget|nc|ssh|gh)( |$)|git (clone|fetch|pull|ls-remote)|(python\S* -m |uv )?(pip3?|npm|yarn|go|cargo) (install|download|view|info|pack|get|add|index)'
+  git history: 'git[ _](-C \S+ |--?\S+ )*(log|show|blame|diff|reflog|rev-list|cat-file|checkout|stash|tag|branch)'

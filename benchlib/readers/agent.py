@@ -86,7 +86,8 @@ def read_answer(
         # An early empty list is a draft, but a sign-off does not take back real items.
         earlier = _read_text(reply.earlier, schema, known)
         parsed = earlier if earlier.items else parsed
-    return replace(parsed, usage=reply.tokens.usage, model=one_line(reply.model) or None)
+    model = one_line(reply.model) or None
+    return replace(parsed, usage=reply.tokens.usage, model=model, steps=reply.steps)
 
 
 def _failure(status: Status, detail: str) -> Parsed[Any]:

@@ -14,6 +14,7 @@ from benchlib.taxonomy import any_of, spellings
 
 # These keep reading linear in time. Past one, an answer is `malformed`.
 MAX_CHARS = 16_000_000
+MAX_STREAM_CHARS = 64_000_000  # of an envelope, which also holds all that the agent read
 MAX_DEPTH = 100  # of nested objects and lists
 MAX_FRAGMENTS = 50_000  # separate pieces of JSON, whole or broken, in one text
 MAX_REREAD = 1_000_000  # characters of broken JSON that may be read more than once

@@ -13,10 +13,10 @@ from msgspec.structs import astuple, replace
 
 from benchlib.errors import InputError, InputWarning
 from benchlib.files import decode, normal_path, read_exact, schema
-from benchlib.model import Attempt, Finding, Parsed, Run, Status, Usage, View, digest
+from benchlib.model import Attempt, Finding, Given, Parsed, Run, Status, Step, Usage, View, digest
 from benchlib.readers.agent import read_output
-from benchlib.readers.envelopes import STOPPED
 from benchlib.readers.formats import Definitions
+from benchlib.readers.replies import STOPPED
 from benchlib.readers.reports import read_report, refuse_xml
 from benchlib.suites.paths import PathIndex, in_dependency
 from benchlib.taxonomy import any_of
@@ -80,6 +80,8 @@ class Call(_Line, tag="attempt", frozen=True):
     stderr: str = ""
     seconds: float | None = None
     usage: Usage = Usage()
+    steps: tuple[Step, ...] | None = None  # from `task.log` or `{trace}`; a stream's are in `raw`
+    given: dict[str, Given] = {}  # by case
 
 
 Line = Header | Plan | Call
@@ -146,7 +148,7 @@ def parse_call(call: Call, kind: str, known: Definitions | None = None) -> Parse
         told = parsed if call.raw.strip() else read_output(call.stderr.encode())
         if told.status == "agent_error" or told.detail.startswith(STOPPED):
             failed, detail = told.status, f"{call.failure.partition(':')[0]}: {told.detail}"
-    return Parsed(failed, detail=detail, usage=parsed.usage, model=parsed.model)
+    return Parsed(failed, detail=detail, usage=parsed.usage, model=parsed.model, steps=parsed.steps)
 
 
 def _scan(data: bytes, stderr: str, known: Definitions) -> Parsed[Finding]:
@@ -217,16 +219,29 @@ def _total(*values: Any) -> Any:
     return sum(known) if known else None
 
 
-def attempts_of(call: Call, parsed: Parsed[Finding]) -> tuple[list[Attempt], list[Finding]]:
+def attempts_of(
+    call: Call, parsed: Parsed[Finding], kind: str
+) -> tuple[list[Attempt], list[Finding]]:
     shares, strays = _split(call, parsed)
     seconds = call.seconds and call.seconds / max(1, len(shares))
     raw, usage = (call.raw, call.usage) if len(shares) == 1 else ("", Usage())
     batch = digest(*sorted(shares)) if len(shares) > 1 else None
-    sources = {case: call.cases[case].source_digest for case in shares}
-    return [
-        Attempt(case, call.repeat, parsed, raw, seconds, usage, sources[case], batch=batch)
-        for case, parsed in shares.items()
-    ], strays
+    attempts = []
+    for case, share in shares.items():
+        staged, given = call.cases[case], call.given.get(case)
+        if call.steps is not None:
+            share = replace(share, steps=call.steps)
+        if given and kind == "scanner":  # what it never opened is unread, not clean
+            scanned = () if given.no_code_opened else share.scanned_paths
+            share = replace(share, scanned_paths=scanned, skipped_paths=given.unopened)
+        names = None
+        if share.steps:
+            names = {staged.name: staged.file} if staged.file else staged.renamed
+        about = raw, seconds, usage, staged.source_digest
+        attempts.append(
+            Attempt(case, call.repeat, share, *about, batch=batch, given=given, real_names=names)
+        )
+    return attempts, strays
 
 
 def after_retry(before: Attempt | None, retry: Attempt) -> Attempt:
@@ -265,7 +280,7 @@ def read(path: Path) -> Run:
         output = call.raw, call.stderr, call.status, call.failure
         if output not in readings:
             readings[output] = parse_call(call, header.kind, known)
-        attempts, lost = attempts_of(call, readings[output])
+        attempts, lost = attempts_of(call, readings[output], header.kind)
         strays |= dict.fromkeys(lost)
         for each in attempts:
             if each.case in scope and scope[each.case][0] == each.source_digest:

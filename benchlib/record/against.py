@@ -159,7 +159,7 @@ class Race:
         self.store.save(task, call)
         header = self.store.finder.header
         parsed = recording.parse_call(call, header.kind, Definitions(header.tool))
-        for new in recording.attempts_of(call, parsed)[0]:
+        for new in recording.attempts_of(call, parsed, header.kind)[0]:
             self.answers += new.parsed.status in ("ok", "partial")
             own = self.attempts[new.case]
             own[new.repeat] = recording.after_retry(own.get(new.repeat), new)

@@ -9,12 +9,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from benchlib.errors import InputError
-from benchlib.model import Parsed, Usage
+from benchlib.model import Given, Parsed, Usage
 from benchlib.readers import series
 from benchlib.readers.agent import read_output
 from benchlib.readers.envelopes import unwrap
 from benchlib.readers.pieces import MAX_CHARS
 from benchlib.readers.recording import Call, parse_call
+from benchlib.record import traces
 from benchlib.record.apis import call_api
 from benchlib.record.commands import Reply, run_command, start_and_end
 from benchlib.record.costs import price
@@ -57,7 +58,22 @@ def is_locked_out(call: Call) -> bool:
     return call.status == "agent_error" and bool(_LOCKED_OUT.search(said))
 
 
-def as_call(reply: Reply, task: Task, tool: Tool) -> Call:
+def _given(reply: Reply, task: Task, access: dict[str, Given], found: bool) -> dict[str, Given]:
+    """What the prompt held and what stayed unopened, where the run's view does not tell."""
+    first = task.cases[0]
+    if task.prompt and not reply.saw_prompt:
+        return {first.case: replace(access.get(first.case, Given()), in_prompt=False)}
+    if task.prompt and "{source}" in task.prompt.text:
+        return {first.case: Given(in_prompt=True)} if first.base else {}
+    if first.base:
+        lines = traces.lines_in_diff(task)
+        return {first.case: replace(access.get(first.case, Given()), in_prompt=lines)}
+    # Findings in code that was never opened: it was read through a mount that moves no times.
+    opened = any(x.case not in access or not access[x.case].no_code_opened for x in task.cases)
+    return {} if found and not opened else access
+
+
+def as_call(reply: Reply, task: Task, tool: Tool, access: dict[str, Given] | None = None) -> Call:
     """The reply as it is stored, with its status and cost."""
     status, failure = reply.failure or ("ok", None)
     cases = {each.case: each.staged for each in task.cases}
@@ -70,27 +86,33 @@ def as_call(reply: Reply, task: Task, tool: Tool) -> Call:
             parsed = parse_call(call, tool.kind, known)
     except InputError:  # two format files claim it: keep the reply, and loading it will say so
         parsed = Parsed("wrong_shape")
-    if len(reply.raw) > MAX_CHARS and parsed.status not in ("ok", "partial"):
+    is_read = parsed.status in ("ok", "partial") or parsed.steps is not None
+    if len(reply.raw) > MAX_CHARS and not is_read:
         why = f"the output is too long to read ({len(reply.raw):,} characters)"
         failure = f"{why}; {failure}" if failure else why
         call = replace(call, raw=start_and_end(reply.raw), failure=failure)
-    return replace(call, status=parsed.status, usage=_usage(reply, parsed, tool))
+    given = _given(reply, task, access or {}, bool(parsed.items)) if cases else {}
+    usage = _usage(reply, parsed, tool)
+    return replace(call, status=parsed.status, usage=usage, steps=reply.steps, given=given)
 
 
 def call_tool(tool: LoadedTool, task: Task) -> Call:
     text = task.text  # staging is no part of the tool's time
     start = time.monotonic()
     if tool.api:
-        reply = call_api(tool, text)
+        reply, access = call_api(tool, text)._replace(steps=()), {}  # it has no tools
+        seconds = time.monotonic() - start
     else:
         with task.folder() as folder:
+            names = traces.set_back(folder)
             start = time.monotonic()
             if tool.review:
                 reply = call_function(tool, folder, text, task.repeat)
             else:
                 reply = run_command(tool, folder, text)
-    seconds = round(time.monotonic() - start, 3)
-    return replace(as_call(reply, task, tool), seconds=seconds)
+            seconds = time.monotonic() - start
+            access = traces.access(task, folder, names)
+    return replace(as_call(reply, task, tool, access), seconds=round(seconds, 3))
 
 
 def backend_of(tool: LoadedTool, scheduler: str | None) -> Callable[[Task], Call]:

@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +16,9 @@ from msgspec.structs import replace
 from benchlib.errors import InputError
 from benchlib.files import decode
 from benchlib.files.programs import process_group
-from benchlib.model import Status, Usage, digest
+from benchlib.model import Status, Step, Usage, digest
+from benchlib.readers.streams import read_atif
+from benchlib.record import traces
 from benchlib.record.tools import LoadedTool, Tool, find_command, header_variables
 
 MAX_OUTPUT_BYTES = 256 << 20
@@ -36,6 +39,8 @@ class Reply(NamedTuple):
     stderr: str = ""
     usage: Usage = Usage()  # as a function reported it
     cached_tokens: int = 0
+    steps: tuple[Step, ...] | None = None
+    saw_prompt: bool = True
 
 
 def _environment(tool: Tool) -> dict[str, str]:
@@ -71,6 +76,11 @@ def hide_folders(text: str, scratch: Path, tool: Tool, program: str) -> str:
         for spelling in (Path(folder).as_uri()[7:], folder, folder.replace("/", "\\/")):
             text = text.replace(spelling, folders[folder])
     return text
+
+
+def hider(tool: Tool, scratch: Path, program: str) -> Callable[[str], str]:
+    """What is done to each text before it is stored."""
+    return lambda text: hide_folders(redact(text, tool), scratch, tool, program)
 
 
 def start_and_end(text: str) -> str:
@@ -115,7 +125,7 @@ def _execute(
     Streams go through files, so a child that keeps them open cannot hold the call up.
     """
     given, out, err = scratch / "in", scratch / "out", scratch / "err"
-    outputs = (scratch / "output", out, err)
+    outputs = (scratch / "output", scratch / "trace.json", out, err)
     given.write_text(prompt, "utf-8", "replace")
     env = _environment(tool) | ({"PWD": str(cwd)} if cwd else {})
     deadline = time.monotonic() + tool.timeout
@@ -152,20 +162,21 @@ def run_command(tool: LoadedTool, work: Path, prompt: str) -> Reply:
     """Run the tool in `work`, a `Task.folder`. Its other files go beside that."""
     program = os.path.abspath(find_command(tool.command or "") or str(tool.command))
     scratch = work.parent
-    output, rules = scratch / "output", scratch / "rules"
+    output, rules, trace = scratch / "output", scratch / "rules", scratch / "trace.json"
     _add_own_files(scratch, tool)
     if len(tool.rule_files) == 1:
         rules /= next(iter(tool.rule_files))
     home = Path(program).parent
-    places = {"output": output, "dir": work, "rules": rules, "command_dir": home}
+    places = {"output": output, "dir": work, "rules": rules, "command_dir": home, "trace": trace}
     args = [re.sub(r"\{(\w+)\}", lambda m: str(places.get(m[1], m[0])), x) for x in tool.args]
     failure = _execute(tool, [program, *args], prompt, scratch, work)
     answer = output if output.is_file() else scratch / "out"
     flooded = _flooded(answer)
-    raw, complaints = (
-        hide_folders(redact(text, tool), scratch, tool, program)
-        for text in (_read(answer, whole=not flooded), _read(scratch / "err"))
-    )
+    hide = hider(tool, scratch, program)
+    raw, complaints = hide(_read(answer, whole=not flooded)), hide(_read(scratch / "err"))
+    steps = None
+    if trace.is_file():
+        steps = traces.stored(read_atif(_read(trace, whole=not _flooded(trace))), hide)
     if flooded:
         raw = start_and_end(raw)
     # Node ends an error with a stack trace and its details in braces.
@@ -174,7 +185,7 @@ def run_command(tool: LoadedTool, work: Path, prompt: str) -> Reply:
         said = [line for line in said if line[:1].isalpha()] or said
     if failure and said[-1]:
         failure = (failure[0], f"{failure[1]}: {said[-1][:200]}")
-    return Reply(raw, failure, complaints[-4000:])
+    return Reply(raw, failure, complaints[-4000:], steps=steps)
 
 
 def version_of(tool: Tool) -> str | None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import json
 import threading
 import time
 import traceback
@@ -15,8 +16,9 @@ from typing import Any
 import msgspec
 
 from benchlib.files import decode
-from benchlib.model import Finding, Usage
-from benchlib.record.commands import Reply, hide_folders, redact, stopping, timed_out
+from benchlib.model import Finding, Step, Usage
+from benchlib.record import traces
+from benchlib.record.commands import Reply, hider, stopping, timed_out
 from benchlib.record.tools import LoadedTool
 
 _starting = threading.Lock()
@@ -32,12 +34,24 @@ class ReviewTask:
     model: str | None = None
     usage: Usage = field(default_factory=Usage)
     cached_tokens: int = 0
+    _steps: list[Step] = field(default_factory=list, init=False, repr=False)
+    _saw_prompt: bool = field(default=False, init=False, repr=False)
+
+    def __getattribute__(self, name: str) -> Any:
+        if name == "prompt":  # the source in it was shown to nobody, unless it is asked for
+            self._saw_prompt = True
+        return super().__getattribute__(name)
 
     @property
     def files(self) -> dict[str, str]:
         """The text of each staged file, by its path in `folder`."""
         paths = sorted(path for path in self.folder.rglob("*") if path.is_file())
         return {x.relative_to(self.folder).as_posix(): decode(x.read_bytes()) for x in paths}
+
+    def log(self, tool: str, input: Any = "", output: Any = None, said: str = "") -> None:
+        """Add a step: a tool's name, its input, what the agent was shown, and its words before."""
+        given, shown = _logged(input), _logged(output)
+        self._steps.append(Step(str(tool), given, shown, _logged(said), cut=output is None))
 
     def report(
         self,
@@ -59,6 +73,14 @@ class ReviewTask:
             add(self.usage.cost, cost, float),
         )
         self.cached_tokens = add(self.cached_tokens, cached_tokens, int)
+
+
+def _logged(value: Any) -> str:
+    if isinstance(value, bytes):
+        return decode(value)
+    if isinstance(value, str | Path):
+        return str(value)
+    return "" if value is None else json.dumps(value, default=str, ensure_ascii=False)
 
 
 @cache
@@ -131,10 +153,8 @@ def _start(review: Any, task: ReviewTask, coroutines: list[Future[None]]) -> Fut
 
 
 def call_function(tool: LoadedTool, folder: Path, prompt: str, repeat: int) -> Reply:
-    def shown(text: str) -> str:
-        file = getattr(inspect.getmodule(tool.review), "__file__", None)
-        return hide_folders(redact(text, tool), folder.parent, tool, file or "")
-
+    file = getattr(inspect.getmodule(tool.review), "__file__", None)
+    shown = hider(tool, folder.parent, file or "")
     task = ReviewTask(prompt, folder, repeat, tool.model)
     coroutines: list[Future[None]] = []
     outcome = _start(tool.review, task, coroutines)
@@ -154,4 +174,6 @@ def call_function(tool: LoadedTool, folder: Path, prompt: str, repeat: int) -> R
         reply = Reply("", ("agent_error", cause), trace[-4000:])
     else:
         reply = Reply(shown(outcome.result()))
+    if steps := traces.stored(task._steps[:], shown):
+        reply = reply._replace(steps=steps, saw_prompt=task._saw_prompt)
     return reply._replace(usage=task.usage, cached_tokens=task.cached_tokens)

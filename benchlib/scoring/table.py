@@ -15,6 +15,7 @@ from benchlib.errors import InputError, InputWarning, NoRuns, unknown
 from benchlib.model import Case, Finding, Run, Suite
 from benchlib.readers import series
 from benchlib.readers.runs import RunsLike, as_runs
+from benchlib.scoring.causes import with_causes
 from benchlib.scoring.mapping import Mapper, with_plan
 from benchlib.scoring.matching import Matcher
 from benchlib.scoring.metrics import COUNTS
@@ -240,7 +241,12 @@ def score(
     >>> float(verdicts[verdicts.vulnerable].fn.sum())
     32.5
     """
-    suite, runs, judge, mapper = set_up(suite, runs, mode, profile, root, min_confidence)
+    scoring = set_up(suite, runs, mode, profile, root, min_confidence)
+    return with_causes(verdicts_of(scoring, out_of_scope), scoring.suite, scoring.runs)
+
+
+def verdicts_of(scoring: Scoring, out_of_scope: bool) -> pd.DataFrame:
+    suite, runs, judge, mapper = scoring
     each = [run_rows(run, judge, mapper, out_of_scope) for run in runs]
     owner = np.repeat(np.arange(len(runs)), [*map(len, each)])
     values = [*zip(*(row for rows in each for row in rows), strict=True)] or [()] * len(Row._fields)

@@ -137,14 +137,16 @@ class Judge:
         if parsed.status not in ("ok", "partial"):
             return parsed.status, False, None
         findings = self.matcher.prepare(answer.findings) if answer.findings else []
-        scanned = answer.scanned
+        scanned, skipped = answer.scanned, parsed.skipped_paths and set(parsed.skipped_paths)
         if scanned is not None and not (scanned or answer.findings or answer.unread):
             return "not_attempted", False, None
-        if not (parsed.interrupted or answer.unread or (scanned and case.project)):
+        if not (parsed.interrupted or answer.unread or skipped or (scanned and case.project)):
             return "ok", True, self._verdicts(case, findings)
         by_file = case.project and not parsed.interrupted and all(x.path for x in case.labels)
 
         def doubt(label: Label) -> str | None:
+            if label.path in skipped:
+                return "not attempted"
             if not by_file:
                 return "tool error" if parsed.interrupted or answer.unread else None
             if label.path in answer.unread:

@@ -17,6 +17,7 @@ from benchlib.stats import words
 from benchlib.stats.checks import Check, beyond_chance, slices_of
 from benchlib.stats.coverage import MIN_COVERAGE, Coverage, languages_of
 from benchlib.stats.evidence import Attempts, Evidence, Finds
+from benchlib.stats.lost import why_lost
 from benchlib.stats.outcome import FAILED, NOT_MEASURED, Reason
 from benchlib.stats.rows import Rows, choose_metric
 from benchlib.stats.significance import kept_over_half
@@ -257,6 +258,7 @@ def common_notes(evidence: Evidence, cost: Sequence[float], seconds: Sequence[fl
     lost = [x if x == y else f"{x}: {y}" for x, y in zip(cases, names[gone], strict=True)]
     if lost:
         notes.append(f"Always found before and never now ({len(lost)}): {words.listed(lost)}.")
+    notes += why_lost(evidence)
     parts = []
     for name, write, (old, new) in (
         ("Cost", words.dollars, cost),

@@ -89,6 +89,7 @@ def as_rows(verdicts: pd.DataFrame) -> Rows:
         raise InputError(f"the verdicts have no column `{min(lacking)}`; score the runs again")
     rows = {name: np.asarray(verdicts[name]) for name in _COLUMNS}
     rows["tp"] = rows["tp"] - rows["confirmed"]
+    rows |= {name: np.asarray(verdicts[name]) for name in ("cause", "steps") if name in verdicts}
     return rows | {name: verdicts[name].to_numpy(bool, na_value=False) for name in _FLAGS}
 
 

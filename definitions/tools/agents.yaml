@@ -6,8 +6,8 @@ agent:
       command: claude
       # --tools takes the other built-in tools away; --allowedTools would only approve these.
       # Plan mode, or a request that is flagged, would bring another model than the one asked for.
-      args: [-p, --output-format, json, --permission-mode, dontAsk, --tools, "Read,Grep,Glob", --strict-mcp-config,
-             --settings, '{"disableAllHooks": true, "switchModelsOnFlag": false}']
+      args: [-p, --output-format, stream-json, --verbose, --permission-mode, dontAsk, --tools, "Read,Grep,Glob",
+             --strict-mcp-config, --settings, '{"disableAllHooks": true, "switchModelsOnFlag": false}']
       # --bare would keep the user's instructions out too, but it turns off signing in.
       env: {CLAUDE_CODE_DISABLE_CLAUDE_MDS: "1", CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1"}
       model_args: [--model, "{model}"]

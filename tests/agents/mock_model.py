@@ -3,7 +3,8 @@
     python -m tests.agents.mock_model CLIENT FOLDER [options of record]
 
 It refuses to start where there is a network; test_clients.py gives it a namespace with none.
-Each case's source names its scene. What the client asked is kept in FOLDER/asked.jsonl.
+Each case's source names its scene. With no source in the prompt, the calls take the scenes of
+READING in turn. What the client asked is kept in FOLDER/asked.jsonl.
 """
 
 import json
@@ -23,13 +24,38 @@ ERRORS = {
     "http401": (401, "UNAUTHENTICATED", "The mock does not know this key"),
     "http429": (429, "RESOURCE_EXHAUSTED", "The mock is asked too often"),
 }
+# The tool call of each scene, for codex, gemini and opencode. The flaw is on line 40 of db.py.
+CODEX = {
+    "tool": "ls",
+    "whole": "cat db.py",
+    "part": "nl -ba db.py | sed -n '5,20p'",
+    "hit": "grep -rn execute .",
+    "nothing": "cat app.py",
+}
+GEMINI = {
+    "tool": ("list_directory", {"dir_path": "."}),
+    "whole": ("read_file", {"file_path": "db.py"}),
+    "part": ("read_file", {"file_path": "db.py", "start_line": 5, "end_line": 20}),
+    "hit": ("grep_search", {"pattern": "execute"}),
+    "nothing": ("read_file", {"file_path": "app.py"}),
+}
+OPENCODE = {
+    "tool": ("glob", {"pattern": "*.py"}),
+    "whole": ("read", {"filePath": "db.py"}),
+    "part": ("read", {"filePath": "db.py", "offset": 5, "limit": 16}),
+    "hit": ("grep", {"pattern": "execute"}),
+    "nothing": ("read", {"filePath": "app.py"}),
+}
+READING = ("whole", "part", "hit", "nothing")
+REMARK = "I expect db.py to be fine."
 
 
 def responses(scene, text):
     content = [{"type": "output_text", "text": text}]
     items = [{"type": "message", "id": "m1", "role": "assistant", "content": content}]
-    if scene == "tool":
-        call = {"call_id": "c1", "name": "exec_command", "arguments": '{"cmd": "ls"}'}
+    if scene in CODEX:
+        arguments = json.dumps({"cmd": CODEX[scene]})
+        call = {"call_id": "c1", "name": "exec_command", "arguments": arguments}
         items.append({"type": "function_call"} | call)
     reason = {"cutoff": "max_output_tokens", "refusal": "content_filter"}.get(scene)
     end = {"id": "r1", "usage": {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}}
@@ -44,8 +70,9 @@ def responses(scene, text):
 
 def generate_content(scene, text):
     parts = [{"text": text}] if text else []
-    if scene == "tool":
-        parts.append({"functionCall": {"name": "list_directory", "args": {"dir_path": "."}}})
+    if scene in GEMINI:
+        name, arguments = GEMINI[scene]
+        parts.append({"functionCall": {"name": name, "args": arguments}})
     reason = {"cutoff": "MAX_TOKENS", "refusal": "SAFETY"}.get(scene, "STOP")
     candidate = {"content": {"role": "model", "parts": parts}, "finishReason": reason}
     usage = {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}
@@ -54,16 +81,20 @@ def generate_content(scene, text):
 
 def chat(scene, text):
     delta = {"role": "assistant", "content": text}
-    if scene == "tool":
-        call = {"name": "glob", "arguments": '{"pattern": "*.py"}'}
+    if scene in OPENCODE:
+        name, arguments = OPENCODE[scene]
+        call = {"name": name, "arguments": json.dumps(arguments)}
         delta["tool_calls"] = [{"index": 0, "id": "c1", "type": "function", "function": call}]
-    reasons = {"cutoff": "length", "refusal": "content_filter", "tool": "tool_calls"}
+    reasons = {"cutoff": "length", "refusal": "content_filter"}
+    reasons |= dict.fromkeys(OPENCODE, "tool_calls")
     end = {"index": 0, "delta": {}, "finish_reason": reasons.get(scene, "stop")}
     usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
     return [{"choices": [{"index": 0, "delta": delta}]}, {"choices": [end], "usage": usage}]
 
 
 class Handler(BaseHTTPRequestHandler):
+    turns = iter(READING)
+
     def do_POST(self):
         body = self.rfile.read(int(self.headers["content-length"])).decode()
         scene = "".join(re.findall(r"act_out_(\w+)", body)[:1])
@@ -74,8 +105,10 @@ class Handler(BaseHTTPRequestHandler):
             error = {"error": {"code": code, "status": status, "message": message}}
             return self.send(code, "application/json", json.dumps(error))
         if re.search(r'"function_call_output"|"functionResponse"|"tool_call_id"', body):
-            scene = "done"
-        text = {"done": "Done.", "refusal": "", "cutoff": ANSWER[:40]}.get(scene, ANSWER)
+            scene = "done" if scene else "clean"
+        scene = scene or next(self.turns)
+        texts = {"done": "Done.", "refusal": "", "cutoff": ANSWER[:40], "clean": '{"findings": []}'}
+        text = REMARK if scene in READING else texts.get(scene, ANSWER)
         api = {"/v1/responses": responses, "/v1/chat/completions": chat}.get(self.path)
         events = [json.dumps(event) for event in (api or generate_content)(scene, text)]
         events += ["[DONE]"] if api is chat else []

@@ -14,8 +14,8 @@ import benchlib as bl
 from benchlib.model import Usage
 from benchlib.readers.recording import Call
 from benchlib.record.calls import is_locked_out
-from tests.agents.mock_model import MARKER
-from tests.builders import ROOT, case, write_suite
+from tests.agents.mock_model import MARKER, READING, REMARK
+from tests.builders import ROOT, case, write_shop, write_suite
 
 pytestmark = pytest.mark.agents
 
@@ -29,28 +29,36 @@ NO_NETWORK = [
     "sh",
 ]
 SCENES = ("answer", "tool", "refusal", "cutoff", "http401", "http429")
+CLIENT_NAMES = ["codex", "gemini", "opencode"]
 
 
-@pytest.fixture(scope="module", params=["codex", "gemini", "opencode"])
-def client(request, tmp_path_factory):
+def record(name, folder, *options):
+    """The run of a client on the suite in `folder`, and what `record` said on stderr."""
     if not shutil.which("unshare") or subprocess.run([*NO_NETWORK, "true"]).returncode:
         pytest.skip("no network namespace, and the clients never run outside one")
-    name, folder = request.param, tmp_path_factory.mktemp("client")
     assert (CLIENTS / name).exists(), "run `make test-agents`, which installs the clients"
-    sources = {f"python/{scene}.py": f"act_out_{scene}()\n" for scene in SCENES}
-    write_suite(folder / "suite", [case(scene, True) for scene in SCENES], sources)
-    path = f"{CLIENTS}:{Path(shutil.which('node')).parent}:/usr/bin:/bin"
+    # opencode searches with ripgrep, which it cannot download here; codex brings one.
+    ripgrep = next(CLIENTS.parent.glob("@openai/codex-*/vendor/*/*/rg")).parent
+    path = f"{CLIENTS}:{Path(shutil.which('node')).parent}:/usr/bin:/bin:{ripgrep}"
     bare = ["env", "-i", f"HOME={folder / 'home'}", f"PATH={path}"]
-    record = [sys.executable, "-m", "tests.agents.mock_model", name, folder, "--timeout", "120"]
-    done = subprocess.run([*NO_NETWORK, *bare, *record], cwd=ROOT, capture_output=True, text=True)
+    mock = [sys.executable, "-m", "tests.agents.mock_model", name, folder, "--timeout", "120"]
+    words = [*NO_NETWORK, *bare, *mock, *options]
+    done = subprocess.run(words, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     (run,) = bl.load_runs(folder / "runs")
+    return run, done.stderr
+
+
+@pytest.fixture(scope="module", params=CLIENT_NAMES)
+def client(request, tmp_path_factory):
+    name, folder = request.param, tmp_path_factory.mktemp("client")
+    sources = {f"python/{scene}.py": f"act_out_{scene}()\n" for scene in SCENES}
+    write_suite(folder / "suite", [case(scene, True) for scene in SCENES], sources)
+    run, err = record(name, folder)
     asked = [json.loads(line) for line in (folder / "asked.jsonl").read_text().splitlines()]
     attempts = {attempt.case: attempt for attempt in run.attempts}
     lines = (folder / f"runs/{name}.jsonl").read_text().splitlines()
-    return SimpleNamespace(
-        name=name, run=run, attempts=attempts, asked=asked, lines=lines, err=done.stderr
-    )
+    return SimpleNamespace(name=name, run=run, attempts=attempts, asked=asked, lines=lines, err=err)
 
 
 @pytest.mark.parametrize(("scene", "calls"), [("answer", 1), ("tool", 2)])
@@ -102,3 +110,15 @@ def test_the_model_cannot_search_the_web_and_is_not_told_to_plan(client):
 def test_the_version_is_the_pinned_one(client):
     pinned = json.loads(Path(__file__).with_name("package.json").read_text())["dependencies"]
     assert [client.run.version] == [v for package, v in pinned.items() if client.name in package]
+
+
+@pytest.mark.parametrize("name", CLIENT_NAMES)
+def test_what_it_read_gives_the_cause_of_a_miss(name, tmp_path):
+    suite = write_shop(tmp_path / "suite")
+    run, _ = record(name, tmp_path, "--view", "folder", "--repeats", str(len(READING)))
+    missed = bl.misses(suite, run)
+    assert list(missed.cause) == ["read", "partly read", "read", "not opened"]
+    assert list(missed.search_hit) == [False, False, True, False]
+    assert set(missed.said) == {REMARK}
+    assert len(bl.steps(run)) == len(READING)
+    assert not bl.steps(run).outside.any()

@@ -15,6 +15,7 @@ TASKS = {
     "Score a run": "score findings summarize losses by_confidence stability",
     "Rank": "leaderboard sensitivity run_table",
     "Compare two runs": "compare Comparison Outcome choose_pair changes check_floors",
+    "Ask why it missed": "misses steps summarize_steps",
     "Work without labels": "summarize_findings pool overlap compare_findings FindingsComparison "
     "triage",
     "Watch a series": "watch Watch latest_runs simulated_series",
