@@ -195,5 +195,19 @@ def usual_cwe(*names: object) -> tuple[int, ...]:
     return ()
 
 
+@cache
+def _class_names() -> re.Pattern[str]:
+    names = {*_canonical("classes"), *_canonical("usual_cwes")}
+    names -= set(bundled_data("taxonomy.yaml")["everyday_words"])
+    telling = sorted((x for x in names if isinstance(x, str)), key=len, reverse=True)
+    return re.compile(rf"\b(?:{'|'.join(telling).replace('_', '[ _-]')})\b", re.I)
+
+
+def named_classes(text: str) -> tuple[int, ...]:
+    """The usual CWEs of the classes that a sentence names: `Stored XSS in comments` gives 79."""
+    names = _class_names().findall(text[:2000])
+    return tuple(dict.fromkeys(number for name in names for number in usual_cwe(name)))
+
+
 def cwe_names(numbers: tuple[int, ...]) -> str:
     return ", ".join(f"CWE-{number}" for number in numbers)

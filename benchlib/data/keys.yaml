@@ -5,7 +5,7 @@
 fields:
   title: [title, name, vulnerability, issue, finding, summary, vulnerabilitytype, message,
     type, category]
-  path: [file, path, filepath, filename, sourcefile, uri]
+  path: [file, path, filepath, filename, sourcefile, uri, absolutefilepath]
   line: [line, startline, linenumber, linestart, beginline, lineno, lines, linerange, linenumbers]
   end_line: [endline, lineend, lastline, toline, endlinenumber]
   cwe: [cwe, cwes, cweid, cweids]
@@ -60,12 +60,28 @@ signs:
 - (status|statuscode|httpstatus|code)=[45]\d\d
 - progress=(?!1$)(\d\d?|0\.\d+)%?
 - (stop|finish)reason=(length|max_?[a-z]+)
-# A state of up to three words, such as completed_with_errors, but not no_errors.
-- (status|state|outcome|conclusion|result|phase|stage|stopreason)=((?!no_|without_|zero_)[a-z]+_){0,2}(errors?|fail(ed|ure)|crashed|aborted|cancell?ed|timeout|timed_out|exceeded|exhausted|partial(ly)?|incomplete|running|pending|queued|scanning|in_progress|unauthorized|oom|not_(run|scanned|reviewed|finished))(_[a-z]+)?
 
-# Beside an empty list, these count what it should hold.
-counts: [count, total, totalfindings, findingcount, findingscount, totalcount, totalissues,
-  totalvulnerabilities]
+# Signs, written in the same way, that a list is not whole, however much it holds.
+unfinished:
+# A state of up to three words, such as completed_with_errors, but not no_errors.
+- (status|state|outcome|conclusion|result|phase|stage|stopreason)=((?!no_|without_|zero_)[a-z]+_){0,2}(errors?|fail(ed|ure)|crashed|aborted|cancell?ed|timeout|timed_out|exceeded|exhausted|partial(ly)?|incomplete|running|pending|queued|scanning|in_progress|unauthorized|oom|killed|interrupted|truncated|not_(run|scanned|reviewed|finished))(_[a-z]+)?
+- (num)?((files|paths)(skipped|unread|not[a-z]+)|(skipped|un(read|scanned|reviewed))(files?|paths))(count)?=([1-9]\d*|\[[^]].*)
+
+# Signs that an empty list should hold something.
+not_empty:
+- skipped=([1-9]\d*|\[[^]].*)
+- (vulnerable|(findings|issues|vulnerabilities)(found)?)=true
+- (verdict|result|status)=(vulnerable|unsafe|insecure)
+- overall(risk|risklevel|severity)=(critical|high)
+
+# Keys that count what a list should hold.
+counts:
+- count|total(count)?|critical|high|medium
+- (total|num|numberof)?(findings?|issues?|vulnerabilit(y|ies)|vulns)(count|total|found)?
+
+# The objects beside a list that are about that list.
+summaries: [summary, analysissummary, scansummary, stats, statistics, count, counts, total, totals,
+  paging, pagination, meta, metadata, byseverity, severitycounts]
 
 # A list whose key holds one of these is of what a tool chose not to report.
 set_aside: [ignore, suppress, dismiss, reject, filter, exclu, "false", fixed, resolved, ruledout,

@@ -75,6 +75,22 @@ refused_task:
 - look for
 - search for
 
+# What makes a remark about a place a finding, besides the name of a class.
+rating:
+- \bCWE\W?\d
+- \[(?:P[0-3]|critical|high|medium|low)\]|\((?:critical|high|medium)\)|\*\*(?:critical|high|medium)\W
+- \b(?:severity|risk)\W{1,6}(?:critical|high|medium)|\b(?:critical|high|medium)[ -](?:severity|risk)
+- \b(?:is|are) (?:vulnerable|exploitable|injectable)\b
+
+# What says that such a remark is of something that was looked at and cleared.
+dismissal:
+- '(?:^|[.:;!] |\b(?:so|found|see|saw|there is|there are) )[^\w\n]{0,8}(?:none\b|nothing\b|no (?!(?:[\w-]+ ){0,2}(?:check|valid|saniti|escap|auth|limit|filter|bound)))'
+- (?:\bnot|n['\u2019]t|\bno longer) (?:an? |be )?(?:real |actually )?(?:vulnerab|exploit|inject|reachable|affected|appl|possible|report|finding|issue|concern|risk|flaw|present|attacker|user.control)
+- \bcan(?:not|['\u2019]t) (?:occur|happen|reach|be (?:reached|triggered))
+- '\b(?:is|are|was|were|looks?|seems?)(?: \w+ly| already| now| all| first)? (?:safe|fine|fixed|mitigated|prevented|avoided|blocked|escaped|validated|saniti[sz]ed|parameteri[sz]ed|bound|checked|constant|hard-?coded literal)\b'
+- (?<!not )\b(?:prevents|preventing|mitigates|avoids|blocks|fixes|removes the (?:flaw|risk)|(?:protects|guards) against|rul(?:es|ed|ing) out|uses (?:a )?(?:parameteri[sz]ed|prepared|bound|placeholder))
+- \b(?:false positives?|dismissed|out of scope|(?:checked|looked) for|considered)\b|[:\u2013\u2014-] (?:safe|ok|fine|mitigated)\b
+
 # Words before JSON that quote or suppose it.
 quoting:
 - ^\W*(?:if|had|unless|otherwise)\b

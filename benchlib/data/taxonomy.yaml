@@ -1,9 +1,9 @@
 # Each name, then its other spellings (lower case, words joined by underscores).
 severities:
-  critical: [blocker, severe, very_high]
-  high: [error, major, important]
-  medium: [warning, warn, moderate, med]
-  low: [note, minor]
+  critical: [blocker, severe, very_high, p0]
+  high: [error, major, important, p1]
+  medium: [warning, warn, moderate, med, p2]
+  low: [note, minor, p3]
   info: [informational, information, none, style]
 confidences:
   high: [certain, confirmed, very_high, definite]
@@ -96,6 +96,9 @@ usual_cwes:
   1321: [prototype_pollution]
   1333: [redos]
   1336: [ssti, template_injection, server_side_template_injection]
+
+# In a sentence, these name no class.
+everyday_words: [crypto, redirect, secrets, input_validation, memory_safety]
 
 # Numbers that people use for one and the same flaw, though neither descends from the other.
 equivalent_cwes:

@@ -42,6 +42,11 @@ def decode(data: bytes) -> str:
     return _decoded(data).unicode_markup or ""
 
 
+def decode_output(data: bytes) -> str:
+    """What a program wrote, which is Unicode. A stray byte spoils only its own character."""
+    return data.decode(json.detect_encoding(data), errors="replace")
+
+
 @contextmanager
 def _reading(path: Path) -> Iterator[None]:
     try:
@@ -73,6 +78,12 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
         if text.original_encoding == "utf-8":
             return text.markup
         return (text.unicode_markup or "").encode()
+
+
+def read_output_file(path: Path) -> bytes:
+    """A file that a program wrote, as UTF-8."""
+    with _reading(path):
+        return decode_output(read_exact(path)).encode()
 
 
 def read_group(paths: dict[str, Path], what: str) -> dict[str, bytes]:

@@ -15,8 +15,18 @@ from benchlib.model import Finding, Parsed, Request, Schema, Status
 from benchlib.readers import fields, shapes, signs
 from benchlib.readers.envelopes import is_envelope, one_line, unwrap
 from benchlib.readers.formats import Definitions
-from benchlib.readers.pieces import ANSWER_KEY, Broken, OverLimit, Piece, Scan, decode_valid, scan
+from benchlib.readers.pieces import (
+    ANSWER_KEY,
+    Broken,
+    OverLimit,
+    Piece,
+    Scan,
+    after_reasoning,
+    decode_valid,
+    scan,
+)
 from benchlib.readers.reports import read_report, read_value, refuse_xml
+from benchlib.readers.scanners import scanner_result
 from benchlib.readers.shapes import Shape, bad
 from benchlib.taxonomy import any_of
 
@@ -107,6 +117,10 @@ def _read_text(text: str, schema: Schema, known: Definitions) -> Parsed[Any]:
     except OverLimit as limit:
         return _failure("malformed", str(limit))
     chosen = _choose(pieces)
+    # A review in text may quote JSON, but a list of findings in JSON is the answer, even if cut.
+    has_list = any(x.kind in ("named", "list") or x.status == "truncated" for _, x in chosen)
+    if schema == "findings" and not has_list and (report := known.read_text(after_reasoning(text))):
+        return report
     if not chosen:
         return _no_answer(found, [shape for _, shape in pieces], schema)
     last, shape = chosen[-1]
@@ -123,7 +137,8 @@ def _read_text(text: str, schema: Schema, known: Definitions) -> Parsed[Any]:
         return Parsed("ok", tuple(map(fields.request, items)), repaired, format=_GENERIC)
     findings = tuple(fields.finding(item, known.rule_map()) for item in items)
     warning = fields.unread_keys(items, findings)
-    return Parsed("ok", findings, repaired, format=_GENERIC, warning=warning)
+    failures = [(None, shape.detail)] if shape.detail else []
+    return scanner_result(findings, failures, repaired=repaired, format=_GENERIC, warning=warning)
 
 
 def _unquoted(text: str) -> str:
@@ -270,7 +285,7 @@ def _doubt(found: Scan, last: Piece, shape: Shape) -> signs.Failure | None:
     error = signs.error(words)
     if error and (signs.tool_error(error) or re.search(r"limit|quota|auth|key", error, re.I)):
         return None if re.search(r"retrying|reconnecting", words, re.I) else ("agent_error", error)
-    return signs.excuse(words)
+    return signs.against_empty(words)
 
 
 def _no_answer(found: Scan, seen: list[Shape], schema: Schema) -> Parsed[Any]:

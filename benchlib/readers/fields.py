@@ -112,11 +112,11 @@ def _place(item: Any) -> Location:
     if not (path and line):
         nested = None if path else first(item, KEYS["path"])
         if isinstance(nested, str) or nested is None:
-            nested = first(item, ("location", "locations", "position"))
+            nested = first(item, ("location", "locations", "position", "codelocation"))
         inner_path, inner_line, inner_end = _place(nested)
         if not (path and inner_path) or path.endswith(inner_path) or inner_path.endswith(path):
-            path, line, end = path or inner_path, line or inner_line, end or inner_end
-    return path, line, end if line and end and end > line else None
+            path, line, end = path or inner_path or "", line or inner_line, end or inner_end
+    return path or None, line, end if line and end and end > line else None
 
 
 def _tags(value: Any) -> tuple[str, ...]:

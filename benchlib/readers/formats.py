@@ -1,24 +1,21 @@
-"""Tools' own JSON reports, as the files in `definitions/formats` describe them in JMESPath."""
+"""Tools' own reports, in JSON or text, as the files in `definitions/formats` describe them."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import jmespath
-from jmespath import functions
-from jmespath.exceptions import JMESPathError
-from jmespath.visitor import Options, TreeInterpreter
 from msgspec import Struct, field, to_builtins
 from msgspec.structs import replace
 
 from benchlib import workspace
-from benchlib.errors import InputError, unknown
+from benchlib.errors import InputError
 from benchlib.files import MAX_YAML_BYTES, normal_path, read_bytes, schema
 from benchlib.model import Finding, Parsed
-from benchlib.readers import fields, signs
+from benchlib.readers import fields, prose, signs
+from benchlib.readers.expressions import Unfit, check, evaluate, holds
 from benchlib.readers.scanners import (
     RuleMap,
     ScanFailure,
@@ -31,7 +28,8 @@ from benchlib.readers.scanners import (
 BUNDLED = (
     *("bandit", "bearer", "brakeman", "checkmarx-one", "checkmarx-one-report"),
     *("claude-security-review", "codex-security", "github-alerts", "gitlab-sast", "gosec"),
-    *("metis", "nyx", "sonarqube", "strix"),
+    *("metis", "nyx", "sonarqube", "strix", "codex-review", "gemini-security", "github-comments"),
+    *("codex-review-text", "gemini-security-text", "security-review"),
 )
 
 
@@ -54,10 +52,12 @@ class _Fields(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
 
 
 class Format(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """Every text is a JMESPath expression. docs/tools.md says what each means."""
+    """Every text but the two patterns is in JMESPath. docs/tools.md says what each means."""
 
-    when: str
-    findings: str
+    when: str = ""
+    findings: str = ""
+    pattern: str = ""  # starts each finding in a report that is text
+    clean: str = ""  # how such a report says that there is none
     schema_version: int = 1
     when_named: str = ""
     groups: str = ""
@@ -75,85 +75,27 @@ class Format(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     scanner: bool = False  # it would say the same again, as an AI reviewer would not
 
 
-class _Unfit(Exception):
-    """An expression met a value that it was not written for."""
-
-
-class _Functions(functions.Functions):  # type: ignore[misc]
-    @functions.signature({"types": []}, {"types": ["string"]})  # type: ignore[untyped-decorator]
-    def _func_match(self, text: object, pattern: str) -> str | None:
-        """The pattern's first group, or all that it matches; null if it does not."""
-        found = re.search(pattern, text) if isinstance(text, str) else None
-        return found[min(1, found.re.groups)] if found else None
-
-
-_interpreter = TreeInterpreter(Options(custom_functions=_Functions()))
-
-
-@cache
-def _tree(expression: str) -> Any:
-    return jmespath.compile(expression).parsed
-
-
-def _evaluate(expression: str, value: Any) -> Any:
-    if not expression:
-        return None
-    try:
-        return _interpreter.visit(_tree(expression), value)
-    except (JMESPathError, TypeError, re.error, RecursionError):
-        raise _Unfit(f"`{expression}` met a value of another type than it expects") from None
-
-
-def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
-    if isinstance(tree, dict):
-        yield tree
-        for child in tree["children"]:
-            yield from _nodes(child)
-
-
-def _check(expression: str, where: str) -> None:
-    """Refuse what is not JMESPath, and the slips that would be valid and never true."""
-    try:
-        nodes = list(_nodes(_tree(expression)))
-    except (JMESPathError, RecursionError) as error:
-        cause = " ".join(str(error).partition("\n")[0].split()).removesuffix(", for expression:")
-        raise InputError(f"{where}: {expression!r} is not JMESPath ({cause}); fix it") from None
-    if quoted := re.search(r'[=!]=\s*"([^"]*)"', expression):
-        raise InputError(f"{where}: double quotes name a key; for a text, write '{quoted[1]}'")
-    for node in nodes:
-        name, arguments = node.get("value"), node["children"]
-        if node["type"] == "field" and str(name).lower() in ("true", "false", "null"):
-            raise InputError(f"{where}: {name} names a key here; write `{str(name).lower()}`")
-        if node["type"] != "function_expression":
-            continue
-        if name not in _Functions.FUNCTION_TABLE:
-            raise InputError(f"{where}: {unknown('function', name, _Functions.FUNCTION_TABLE)}")
-        wanted = _Functions.FUNCTION_TABLE[name]["signature"]
-        if len(arguments) != len(wanted) and not wanted[-1].get("variadic"):
-            raise InputError(f"{where}: {name}() takes {len(wanted)} arguments; fix it")
-        if name == "match":
-            try:
-                re.compile(str(arguments[1].get("value")))
-            except re.error as error:
-                raise InputError(f"{where}: match(): {error}; fix the pattern") from None
-
-
-def _holds(expression: str, value: Any) -> bool:
-    try:
-        return bool(_evaluate(expression, value))
-    except _Unfit:
-        return False
-
-
 def load_format(path: Path) -> Format:
     loaded = schema.load(path, Format)
     given = to_builtins(loaded)
+    if loaded.pattern:
+        when, findings = loaded.when or "findings || clean", loaded.findings or "findings"
+        loaded = replace(loaded, when=when, findings=findings)
+    for key in ("when", "findings"):
+        if not getattr(loaded, key):
+            raise InputError(f"{path}: `{key}` is missing; add it, or a `pattern` if this is text")
+    for key in ("pattern", "clean"):
+        try:
+            if key in given and re.search(given.pop(key), "", re.M):
+                raise re.error("it matches an empty text")
+        except re.error as error:
+            raise InputError(f"{path}: {key}: {error}; fix the pattern") from None
     given |= {f"fields.{key}": value for key, value in given.pop("fields", {}).items()}
     given.pop("schema_version", None)
     given.pop("scanner", None)
     for key, value in given.items():
         for expression in [value] if isinstance(value, str) else value:
-            _check(expression, f"{path}: {key}")
+            check(expression, f"{path}: {key}")
     return loaded
 
 
@@ -177,7 +119,7 @@ def _content(path: Path) -> bytes:
 
 @cache
 def _bundled() -> dict[str, Format]:
-    return {name: schema.load(_bundled_file(name), Format) for name in BUNDLED}
+    return {name: load_format(_bundled_file(name)) for name in BUNDLED}
 
 
 class Definitions:
@@ -211,17 +153,19 @@ class Definitions:
         form = self.own.get(name or "") or (_bundled()[name] if name in BUNDLED else None)
         return form is not None and form.scanner
 
+    def _recognises(self, name: str, form: Format, report: Any) -> bool:
+        if bool(form.pattern) != isinstance(report, _Text):
+            return False
+        value = _value(report, form)
+        is_named = name.lower() in self.tool
+        return holds(form.when, value) or (is_named and holds(form.when_named, value))
+
     def find(self, report: Any, own_only: bool = False) -> tuple[str, Format] | None:
-        """The format that recognises the report. The user's own win over the bundled."""
+        """The format that recognises the report: the user's own, or else the first bundled."""
         bundled = {} if own_only else {k: v for k, v in _bundled().items() if k not in self.own}
         for formats in (self.own, bundled):
-            fits = [
-                (name, each)
-                for name, each in formats.items()
-                if _holds(each.when, report)
-                or (name.lower() in self.tool and _holds(each.when_named, report))
-            ]
-            if len(fits) > 1:
+            fits = [each for each in formats.items() if self._recognises(*each, report)]
+            if len(fits) > 1 and formats is self.own:
                 raise InputError(
                     f"definitions/formats: both {fits[0][0]} and {fits[1][0]} recognise this "
                     "output; narrow the `when` of one"
@@ -239,16 +183,30 @@ class Definitions:
             return None
         name, form = found
         try:
-            parsed = _read(pages, form, name, self)
-        except _Unfit as error:
+            parsed = _read([_value(page, form) for page in pages], form, name, self)
+        except Unfit as error:
             parsed = Parsed("wrong_shape", detail=f"not in the format {name}: {error}")
         return replace(parsed, format=name)
 
+    def read_text(self, text: str) -> Parsed[Finding] | None:
+        """A report in text; None if no format with a `pattern` recognises it."""
+        return self.read(_Text(text))
+
+
+class _Text(NamedTuple):
+    """A report that is text, as against a string in JSON."""
+
+    text: str
+
+
+def _value(report: Any, form: Format) -> Any:
+    return prose.as_report(report.text, form.pattern, form.clean) if form.pattern else report
+
 
 def _objects(expression: str, value: Any) -> list[dict[str, Any]]:
-    found = _evaluate(expression, value)
+    found = evaluate(expression, value)
     if not isinstance(found, list) or not all(isinstance(each, dict) for each in found):
-        raise _Unfit(f"`{expression}` gives no list of objects")
+        raise Unfit(f"`{expression}` gives no list of objects")
     return found
 
 
@@ -278,7 +236,7 @@ def _renamed(item: fields.Fields, found: dict[str, Any]) -> fields.Fields:
 def _finding(item: fields.Fields, seen: fields.Fields, form: Format, rules: RuleMap) -> Finding:
     found = fields.finding(item, rules)
     if form.quality:
-        security = not _evaluate(form.quality, seen)
+        security = not evaluate(form.quality, seen)
     else:
         security = rules.is_security(found.rule_id or "", found.cwes, list(found.tags))
     path = found.path and normal_path(found.path)
@@ -292,16 +250,31 @@ def _as_list(value: Any) -> list[Any]:
 def _failures(page: Any, form: Format) -> Iterator[ScanFailure]:
     for word, tests in (("failed", form.failed), ("is unfinished", form.unfinished)):
         for test in tests:
-            if said := _evaluate(test, page):
+            if said := evaluate(test, page):
                 yield None, f"the run {word}: {test if said is True else fields.text(said)}"
-    for entry in _as_list(_evaluate(form.unread, page)):
+    for entry in _as_list(evaluate(form.unread, page)):
         about = entry if isinstance(entry, dict) else {"file": entry}
         path = normal_path(fields.words(about, ("file",)))
         yield path or None, fields.text(about.get("reason")) or "a file could not be read"
 
 
+def _usual_sign(page: fields.Fields, form: Format, listed: int, is_own: bool) -> str:
+    """What a format leaves unsaid about failure must not make a failed run clean."""
+    if form.pattern:
+        text = page["text"]
+        if listed:
+            return signs.tool_error(text)
+        sign = signs.in_words(text) or signs.against_empty(text)
+        return sign[1] if sign else "" if page["clean"] else "it lists nothing and is not `clean`"
+    keys = fields.fold(page)
+    if is_own and form.failed and form.unfinished:
+        return signs.unfinished(keys, listed)
+    sign = signs.admitted(keys) if listed else signs.against_clean(keys)
+    return sign[1] if sign else signs.unfinished(keys, listed)
+
+
 def _read(pages: list[Any], form: Format, name: str, known: Definitions) -> Parsed[Finding]:
-    tool, version = (fields.text(_evaluate(x, pages[0])) for x in (form.tool, form.version))
+    tool, version = (fields.text(evaluate(x, pages[0])) for x in (form.tool, form.version))
     rules = known.rule_map(name, tool) or RuleMap()
     wanted = to_builtins(form.fields)
     items, findings, scanned = [], [], []
@@ -309,40 +282,37 @@ def _read(pages: list[Any], form: Format, name: str, known: Definitions) -> Pars
     listed: Counter[int] = Counter()  # by the total that a page claims: issues and hotspots differ
     total = 0
     for number, page in enumerate(pages, 1):
-        if number > 1 and page != [] and not _holds(form.when, page):
+        if number > 1 and page != [] and not holds(form.when, page):
             failures.append((None, f"part {number} of the output is not in the format {name}"))
             continue
         if form.total and page in pages[: number - 1]:  # fetched twice, perhaps in another's place
             continue
-        claimed = str(_evaluate(form.total, page))
+        claimed = str(evaluate(form.total, page))
         total = int(claimed) if claimed.isdecimal() else total
         listed[total] += 0
         for item, seen in _listed(page, form):
             listed[total] += 1
-            if _evaluate(form.skip, seen):
+            if evaluate(form.skip, seen):
                 continue
-            items.append(_renamed(item, {key: _evaluate(x, seen) for key, x in wanted.items()}))
+            items.append(_renamed(item, {key: evaluate(x, seen) for key, x in wanted.items()}))
             findings.append(_finding(items[-1], seen, form, rules))
         failures += _failures(page, form)
-        scanned += [normal_path(fields.text(x)) for x in _as_list(_evaluate(form.scanned, page))]
+        scanned += [normal_path(fields.text(x)) for x in _as_list(evaluate(form.scanned, page))]
     for total, count in listed.items():
         if count < total:
             failures.append(
                 (None, f"it lists {count} of {total} findings; put all pages in one file")
             )
-    # What a format leaves unsaid about failure must not make a failed run clean.
-    says_all = name in known.own and form.failed and form.unfinished
     is_finding = form.findings == "[@]"  # one on each line, whose `status` is not the run's
-    if not (failures or says_all or is_finding) and isinstance(pages[-1], dict):
-        look = signs.admitted if listed.total() else signs.against_clean
-        sign = look(fields.fold(pages[-1]))
-        failures += [(None, sign[1])] if sign else []
+    if not (failures or is_finding) and isinstance(pages[-1], dict):
+        sign = _usual_sign(pages[-1], form, listed.total(), name in known.own)
+        failures += [(None, sign)] if sign else []
     warning = fields.unread_keys(items, findings) if name in known.own else ""
     return scanner_result(
         *take_parse_errors(findings, failures, rules),
         tool=tool or name,
         version=version or None,
-        date=fields.text(_evaluate(form.date, pages[0])) or None,
+        date=fields.text(evaluate(form.date, pages[0])) or None,
         scanned_paths=tuple(scanned) or None,
         warning=warning,
     )

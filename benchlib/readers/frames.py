@@ -20,7 +20,9 @@ _BLANK = ("", "nan", "<na>", "n/a", "#n/a", "na", "null", "none", "-")
 _OUTCOME = ("status", "state", "error")  # a row with only these tells how the review ended
 _OF_A_FINDING = {key for name in KEYS.keys() - {"url", "body", "method"} for key in KEYS[name]}
 _FORMATTED = re.compile(r"\d+\.\d|\d{1,3}[,\s']\d{3}$")  # 1.2E+03 and 1,200 are not line 1
-_DONE = re.compile("ok|clean|safe|done|pass|succe|complete|finished|reviewed|no.(find|issue)", re.I)
+_DONE = re.compile(
+    "ok|clean|safe|done|pass|succe|complete|finished|reviewed|scanned|no.(find|issue|vuln)", re.I
+)
 _COLUMNS = "the columns case, file, line and cwe"
 
 
@@ -85,7 +87,7 @@ def _run(name: str, rows: dict[str, Fields], reviewed: bool | Iterable[object]) 
         if is_finding:
             sign = signs.admitted({key: row[key] for key in _OUTCOME if key in row})
         else:
-            sign = signs.against_clean(row)
+            sign = signs.against_clean(row) or _not_done(row)
         for repeat in [numbers[where]] if where in numbers else range(1, repeats + 1):
             key = str(row["case"]), repeat
             found[key] += [_finding(row, where, known)] if is_finding else []
@@ -93,9 +95,6 @@ def _run(name: str, rows: dict[str, Fields], reviewed: bool | Iterable[object]) 
                 failed[key] = sign[1]
         if not (is_finding or sign):
             unused |= row.keys() - {"case", "repeat", "run", *_OUTCOME}
-            unused |= {
-                key for key in ("status", "state") if not _DONE.match(str(row.get(key, "ok")))
-            }
     if unused := {key for key in unused if key and not key.startswith("unnamed")}:
         message = (
             f"{name}: rows with no file, line, CWE or title count as reviewed and clean, "
@@ -119,6 +118,12 @@ def _run(name: str, rows: dict[str, Fields], reviewed: bool | Iterable[object]) 
         of_table=True,
         all_reviewed=reviewed is True,
     )
+
+
+def _not_done(row: Fields) -> signs.Failure | None:
+    """A row with no finding is clean only if its status, where it has one, says so."""
+    status = str(fields.first(row, ("status", "state")) or "ok")
+    return None if _DONE.match(status) else ("agent_error", f"its status is {status}")
 
 
 def _parsed(findings: list[Finding], failure: str | None) -> Parsed[Finding]:

@@ -365,6 +365,10 @@ def scan(text: str) -> Scan:
     return Scan(pieces, tail, thinking)
 
 
+def after_reasoning(text: str) -> str:
+    return _REASONING_END.split(text)[-1]
+
+
 def _just_before(text: str, at: int) -> str:
     return text[max(0, at - 40) : at]
 

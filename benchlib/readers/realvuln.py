@@ -8,7 +8,7 @@ from statistics import multimode
 
 from msgspec import Struct
 
-from benchlib.files import load_json, read_bytes, schema
+from benchlib.files import load_json, read_output_file, schema
 from benchlib.model import Attempt, Finding, Parsed, Run, Status, Usage
 from benchlib.readers.agent import read_output
 from benchlib.readers.formats import Definitions
@@ -50,7 +50,7 @@ def _attempt(answer: Path, repeat: int, known: Definitions) -> tuple[Attempt, _M
     parsed: Parsed[Finding] = Parsed(status, detail=why)
     data = b""
     if answer.exists():
-        data = read_bytes(answer)
+        data = read_output_file(answer)
         parsed = read_output(data, known=known)
         if parsed.status == "ok" and metrics.exit_status not in (None, "success"):
             parsed = scanner_result(parsed.items, [(None, why)])

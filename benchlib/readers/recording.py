@@ -155,6 +155,7 @@ def _scan(data: bytes, stderr: str, known: Definitions) -> Parsed[Finding]:
     unknown = "it printed neither SARIF nor a format of definitions/formats"
     cause = ": ".join(filter(None, (unknown, stderr.strip().rpartition("\n")[2][:200])))
     report = read_report(data, known, scanner=True) or refuse_xml(data)
+    report = report or known.read_text(data.decode())
     parsed = report or Parsed("tool_error", detail=cause)
     # A scanner that was pointed at nothing prints an empty report, and says so only on stderr.
     excuse = next(filter(_READ_NOTHING.search, stderr.split("\n")), None)

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from benchlib import workspace
 from benchlib.errors import InputError, InputWarning, NoRuns, unknown
-from benchlib.files import normal_path, normal_root, read_bytes, under, walk
+from benchlib.files import normal_path, normal_root, read_output_file, under, walk
 from benchlib.model import Attempt, Finding, Parsed, Run, Schema, Shown
 from benchlib.readers import fixtures, frames, realvuln, recording, series
 from benchlib.readers.agent import read_output
@@ -53,7 +53,7 @@ def _file(path: Path, in_folder: bool) -> Iterator[Run | fixtures.Fixture]:
         return
     if in_folder and path.name.endswith(journal.SUFFIXES):
         return
-    data = read_bytes(path)
+    data = read_output_file(path)
     if recording.MARK in data[:200]:
         yield recording.read(path)
         return
@@ -151,7 +151,7 @@ def parse_file(path: Path, schema: Schema = "findings", root: str | None = None)
     if path.suffix.lower() in sheets.SUFFIXES and schema == "findings":
         parsed = frames.as_one(frames.read_csv(path))
     else:
-        parsed = read_output(read_bytes(path), schema, Definitions(path.stem))
+        parsed = read_output(read_output_file(path), schema, Definitions(path.stem))
     if parsed.warning:
         warnings.warn(f"{path}: {parsed.warning}", InputWarning, stacklevel=2)
     if not root or schema != "findings":

@@ -13,6 +13,7 @@ from benchlib import taxonomy
 from benchlib.files import is_absolute, normal_path
 from benchlib.model import MAX_PLACES, Finding, Parsed
 from benchlib.readers import sarif_types as s
+from benchlib.readers.expressions import holds
 from benchlib.readers.formats import Definitions
 from benchlib.readers.scanners import RuleMap, ScanFailure, scanner_result, take_parse_errors
 
@@ -318,6 +319,8 @@ def _read_run(run: s.Run, rule_map: RuleMap) -> tuple[list[Finding], list[ScanFa
     findings, failures = take_parse_errors(reported, [note[:2] for note in notes], rule_map)
     if run.results is None:
         failures.append((None, "the tool gave no list of results"))
+    if not reported and holds("metrics._totals.loc == `0`", run.properties):  # bandit's count
+        failures.append((None, "no line of code was scanned"))
     # An error in a named file accounts for a failed run; a mere warning does not.
     failed = any(each.execution_successful is False for each in run.invocations or ())
     if failed and len(findings) == len(reported) and all(level != "error" for *_, level in notes):

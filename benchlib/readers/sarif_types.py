@@ -159,6 +159,7 @@ class Artifact(_Part, frozen=True):
 class Run(_Part, frozen=True):
     tool: Tool = Tool()
     results: list[Result] | None = None
+    properties: Any = None
     invocations: list[Invocation] | None = None
     artifacts: list[Artifact] | None = None
     original_uri_base_ids: dict[str, ArtifactLocation] | None = None

@@ -28,7 +28,7 @@ class Shape(NamedTuple):
     ]
     items: tuple[Any, ...] = ()  # objects with folded keys, or a report's findings
     status: Status = "wrong_shape"
-    detail: str = ""
+    detail: str = ""  # beside items: why they are not all
     repaired: bool = False
     report: Parsed[Finding] | None = None  # if it is in a known format
 
@@ -127,7 +127,8 @@ def _failure(wrapper: Fields, empty: bool) -> signs.Failure | None:
     if failure := signs.admitted(wrapper) or signs.against_clean(wrapper):
         return failure
     remarks = "\n".join(value for value in wrapper.values() if isinstance(value, str))
-    return signs.in_words(remarks)
+    has_list = [] in wrapper.values()
+    return signs.in_words(remarks) or (signs.against_empty(remarks) if has_list else None)
 
 
 def _unquote(value: Any) -> tuple[Any, bool]:
@@ -209,5 +210,8 @@ def classify(value: Any, schema: Schema, depth: int = 0) -> Shape:
         inner = (classify(item[key], schema, depth + 1) for key in _CONTAINERS if key in item)
         shape = next((s for s in inner if s.items or s.kind in ("named", "bad")), None)
     if (failure := _failure(item, empty=not (shape and shape.items))) is None:
+        if shape and shape.items and (why := signs.unfinished(item, len(shape.items))):
+            return shape._replace(detail=why)
         return shape or Shape("other")
-    return Shape("bad" if shape else "other", status=failure[0], detail=failure[1])
+    is_answer = shape and (shape.kind != "other" or failure[0] != "wrong_shape")  # not a mere count
+    return Shape("bad" if is_answer else "other", status=failure[0], detail=failure[1])

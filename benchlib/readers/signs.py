@@ -7,11 +7,15 @@ import re
 
 from benchlib.model import Status
 from benchlib.readers.fields import Fields, first, fold, text, words
+from benchlib.readers.prose import stated_finding
 from benchlib.taxonomy import any_of, spellings
 
 Failure = tuple[Status, str]  # the status, and the detail that explains it
 
-_SIGN = re.compile("|".join(spellings("signs")))
+_SIGN = re.compile("|".join(spellings("signs") + spellings("unfinished")))
+_UNFINISHED = re.compile("|".join(spellings("unfinished")))
+_NOT_EMPTY = re.compile("|".join(spellings("unfinished") + spellings("not_empty")))
+_COUNT = re.compile("|".join(spellings("counts")))
 _WORK = re.compile(f"^(?:{'|'.join(spellings('work_words'))})(?=.)")
 _MAX_DEPTH = 2
 _LEAD = r"^[^\w\n]{0,8}+(?:\[[^]\n]{0,40}\] ?|\d[\d:.TZ -]{8,30}\]? ?)?"
@@ -54,24 +58,55 @@ def admitted(wrapper: Fields) -> Failure | None:
 def against_clean(wrapper: Fields, depth: int = 0) -> Failure | None:
     """Why an empty list is no clean result, by the keys beside it and in the objects next to it."""
     for key, value in wrapper.items():
-        short, said = _WORK.sub("", key), re.sub(r"[\s_]+|(?<=\w)-", "_", text(value)[:80].lower())
+        short, said = _WORK.sub("", key), _said(value)
         flag = {"true": True, "false": False}.get(said, value)  # also if it is written as text
         if value != [] and (failure := admitted({key: flag}) or admitted({short: flag})):
             return failure
         if _SIGN.fullmatch(f"{key}={said}") or _SIGN.fullmatch(f"{short}={said}"):
             return "agent_error", f"nothing is listed, and {key} is {text(value)}"
-        if value and said != "0" and depth == 0 and key in spellings("counts"):
-            return "wrong_shape", "the answer counts items but lists none"
         inner = isinstance(value, dict) and depth < _MAX_DEPTH
         if inner and (failure := against_clean(fold(value), depth + 1)):
             return failure
+    if depth == 0 and (why := unfinished(wrapper, 0)):
+        return "wrong_shape", why
     return None
+
+
+def unfinished(wrapper: Fields, listed: int, depth: int = 0) -> str:
+    """Why a list of this length is not all, by the keys beside it and in a summary."""
+    pattern = _UNFINISHED if listed else _NOT_EMPTY
+    for key, value in wrapper.items():
+        if isinstance(value, dict):
+            is_summary = key in spellings("summaries") and depth < _MAX_DEPTH
+            if is_summary and (why := unfinished(fold(value), listed, depth + 1)):
+                return why
+            continue
+        said = _said(value[:1] if isinstance(value, list) else value)
+        if _COUNT.fullmatch(key) and re.fullmatch(r"\d+(\.0)?", said) and float(said) > listed:
+            return f"it lists {listed} items, and {key} is {said}"
+        if listed and "fail" in said:  # many tools fail a build because they found something
+            continue
+        if any(pattern.fullmatch(f"{name}={said}") for name in (key, _WORK.sub("", key))):
+            return f"{key} is {text(value)[:200]}"
+    return ""
+
+
+def _said(value: object) -> str:
+    return re.sub(r"[\s_]+|(?<=\w)-", "_", text(value)[:80].lower())
 
 
 def in_words(prose: str) -> Failure | None:
     """The error, refusal or excuse in a text that gives no items."""
     message = error(prose)
     return ("agent_error", message) if message else excuse(prose)
+
+
+def against_empty(prose: str) -> Failure | None:
+    """Why the words beside an empty list make it no clean result."""
+    if failure := excuse(prose):
+        return failure
+    stated = stated_finding(_ends(prose))
+    return ("wrong_shape", f"nothing is listed, but the text says: {stated}") if stated else None
 
 
 def error(prose: str) -> str:

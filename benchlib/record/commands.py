@@ -14,7 +14,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from benchlib.errors import InputError
-from benchlib.files import decode
+from benchlib.files import decode_output
 from benchlib.files.programs import process_group
 from benchlib.model import Status, Step, Usage, digest
 from benchlib.readers.streams import read_atif
@@ -94,7 +94,7 @@ def _read(path: Path, whole: bool = False) -> str:
     margin = 50 * KEPT_CHARS
     with path.open("rb") as file:
         if whole or path.stat().st_size <= 2 * margin:
-            return decode(file.read())
+            return decode_output(file.read())
         start = file.read(margin)
         file.seek(-margin, os.SEEK_END)
         return (start + file.read(margin)).decode(errors="replace")

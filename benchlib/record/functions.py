@@ -15,7 +15,7 @@ from typing import Any
 
 import msgspec
 
-from benchlib.files import decode
+from benchlib.files import decode, decode_output
 from benchlib.model import Finding, Step, Usage
 from benchlib.record import traces
 from benchlib.record.commands import Reply, hider, stopping, timed_out
@@ -117,7 +117,9 @@ def _as_text(answer: Any) -> str:
     if answer is None:
         raise TypeError("it returned None; return text or a list of findings, [] if there are none")
     if isinstance(answer, str | bytes):
-        return decode(answer if isinstance(answer, bytes) else answer.encode(errors="replace"))
+        return decode_output(
+            answer if isinstance(answer, bytes) else answer.encode(errors="replace")
+        )
     if isinstance(answer, list | tuple | Iterator):
         answer = {"findings": [_item(item) for item in answer]}
     return msgspec.json.encode(_item(answer), enc_hook=_plain).decode()

@@ -175,6 +175,8 @@ class Mapper:
         named = dict.fromkeys(finding.path for finding in parsed.items)
         named |= {path: None for finding in parsed.items for path, _ in finding.other_places}
         paths = [*(named or parsed.scanned_paths or ())]
+        if damaged := next((path for path in paths if "\ufffd" in (path or "")), None):
+            raise InputError(f"{run.name}: the path {damaged} is damaged; save the file as UTF-8")
         absolute = [path for path in map(normal_path, filter(None, paths)) if is_absolute(path)]
         if self.root and absolute and all(under(path, self.root) == path for path in absolute):
             raise InputError(

@@ -16,7 +16,9 @@ from tests.readers.test_sarif import ODD, _slots
 
 SAMPLES = Path(__file__).with_name("tools")
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text())
-ONE_VALUE = sorted(set(EXPECTED) - {"sarif-run-per-line.json"})
+ONE_VALUE = sorted(
+    {x for x in EXPECTED if x.endswith((".json", ".sarif"))} - {"sarif-run-per-line.json"}
+)
 
 
 def sample(name, **changes):

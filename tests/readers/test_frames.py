@@ -125,5 +125,5 @@ def test_a_failure_in_other_words_is_not_clean(cells):
 
 
 def test_an_unknown_status_is_not_clean_in_silence():
-    with pytest.warns(UserWarning, match="hold in: status"):
-        bl.Run.from_frame([FOUND, {"case": "b", "status": "gave up"}])
+    run = bl.Run.from_frame([FOUND, {"case": "b", "status": "gave up"}])
+    assert run.attempts[1].parsed.detail == "its status is gave up"

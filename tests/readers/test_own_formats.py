@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 import benchlib as bl
-from benchlib.readers.recording import read_lines
+from benchlib.readers.recording import Call, parse_call, read_lines
 from tests.builders import ROOT, case, write_suite
 from tests.cluster import cluster
 
@@ -51,6 +51,9 @@ def test_the_example_works_from_any_folder_of_the_workspace(run, define, monkeyp
         ({"alerts": [{"muted": True}]}, "ok"),
         ({"alerts": [], "outcome": "crashed"}, "tool_error"),
         ({"outcome": "running"}, "partial"),
+        ({"alerts": [], "outcome": "timeout"}, "tool_error"),  # which the format does not name
+        ({"outcome": "timeout"}, "partial"),
+        ({"total": 250}, "partial"),
         ({"alerts": None}, "wrong_shape"),
         ({"alerts": ["text"]}, "wrong_shape"),
     ],
@@ -64,6 +67,41 @@ def test_a_format_that_names_only_crashes_still_sees_unfinished_work(run, define
     define(re.sub("unfinished:.*", "", FORMAT))
     (tmp_path / "out.json").write_text('{"reviewer": "acme", "outcome": "queued", "alerts": []}')
     assert run("parse", "out.json").code == 1
+
+
+TEXT_FORMAT = re.search("```yaml\n(.*?)```", DOC.partition("### Reports in text")[2], re.S)[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "places"),
+    [
+        ("a.py:3: [CWE-89] Joined\nSeverity: high\nb.py:9: [CWE-79] Echoed\n", "ok", [3, 9]),
+        ("acme: 0 problems\n", "ok", []),
+        ("acme: 0 problems\nfatal: out of memory\n", "tool_error", []),
+    ],
+)
+def test_the_example_for_text(run, define, tmp_path, text, status, places):
+    define(TEXT_FORMAT, "formats/lint")
+    (tmp_path / "out.txt").write_text(text)
+    shown = run("parse", "out.txt", "--json").json
+    assert (shown["status"], [x["line"] for x in shown["items"]]) == (status, places)
+    scanned = parse_call(Call({}, 1, "", "ok", text), "scanner")
+    assert scanned.status == status
+    assert [(x.cwes, x.severity) for x in scanned.items] == [((89,), "high"), ((79,), None)][
+        : len(places)
+    ]
+
+
+def test_text_that_is_only_recognised_is_not_clean(run, define, tmp_path):
+    define(TEXT_FORMAT + "when: match(text, 'acme')", "formats/lint")
+    (tmp_path / "out.txt").write_text("acme 2 has a new layout")
+    assert run("parse", "out.txt", "--json").json["status"] == "tool_error"
+
+
+@pytest.mark.parametrize("text", ["pattern: '('", "pattern: 'a*'", "pattern: a\nclean: 'b?'"])
+def test_a_faulty_pattern_is_refused(run, define, text):
+    define(text)
+    assert run("parse", "out.json").refused("acme.yaml", "fix the pattern")
 
 
 def test_one_finding_on_each_line(run, define, tmp_path):

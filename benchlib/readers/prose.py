@@ -1,0 +1,45 @@
+"""Findings that are written as text: as a format file's patterns read them, or only as a sign."""
+
+import re
+from typing import Any
+
+from benchlib import taxonomy
+from benchlib.readers.fields import fold
+
+# A line such as `* **Severity:** High`.
+_FIELD = re.compile(r"^[ \t>*+-]{0,12}+([A-Za-z][\w ]{0,30}+)\**+:[* \t]*+(\S.*)", re.M)
+_PLACE = re.compile(r"\w\.[a-z]\w{0,9}`?(?::|#L)\d|\blines?\W{1,5}\d", re.I)
+_RATING = re.compile(taxonomy.any_of("rating"), re.I)
+_DISMISSAL = re.compile(taxonomy.any_of("dismissal"), re.I | re.M)
+_HEADING_GAP = re.compile(r"^(#.*\n|.*:\**\n)\s*\n", re.M)
+
+
+def as_report(text: str, pattern: str, clean: str) -> dict[str, Any]:
+    """The text as a value for expressions. Each match starts a finding, which runs to the next."""
+    text = text.replace("\r\n", "\n")
+    starts = list(re.finditer(pattern, text, re.M))
+    ends = [found.start() for found in starts[1:]] + [len(text)]
+    findings = []
+    for found, end in zip(starts, ends, strict=False):
+        section = text[found.start() : end].strip()
+        # Reversed, so that the first of two lines with one name wins.
+        lines = {name: value.strip("*` \t") for name, value in reversed(_FIELD.findall(section))}
+        groups = {name: value.strip() for name, value in found.groupdict().items() if value}
+        findings.append({**fold(lines), **groups, "text": section})
+    is_clean = bool(clean and re.search(clean, text, re.M))
+    return {"text": text, "findings": findings, "clean": is_clean}
+
+
+def stated_finding(text: str) -> str:
+    """A line or paragraph that gives a place and a kind of flaw, and does not dismiss it."""
+    text = _HEADING_GAP.sub(r"\1", text.replace("\r\n", "\n"))
+    for paragraph in filter(_PLACE.search, re.split(r"\n[ \t]*+\n", text)):
+        lines = paragraph.strip().split("\n")
+        has_heading = lines[0].startswith("#") or lines[0].rstrip("* ").endswith(":")
+        if has_heading and _DISMISSAL.search(lines[0]):  # as in "Ruled out:"
+            continue
+        for part in filter(_PLACE.search, (*lines, paragraph)):
+            rated = _RATING.search(part) or taxonomy.named_classes(part)
+            if rated and not _DISMISSAL.search(part):
+                return part.strip()
+    return ""
