@@ -11,17 +11,22 @@ from benchlib.cli import printing
 from benchlib.errors import InputError
 from benchlib.workspace.options import Gate, Rules, Selection, with_options
 
+_BROKEN = {"dead", "failing", "silent", "incomplete", "overdue"}
+
 
 def _accept(state: Any, runs: Any) -> None:
     """The new baseline starts with the latest runs that are at the new level."""
     from benchlib.readers import series
 
-    if bad := {"dead", "failing", "silent", "incomplete", "overdue"}.intersection(state.reasons):
+    if bad := _BROKEN.intersection(state.reasons):
         raise InputError(f"{state.latest} is {min(bad)}, so it is no baseline; record a sound run")
     names = list(state.runs["run"])
     changed = [n for n, change in enumerate(state.runs["changed"]) if change]
     level = names.index(state.since) if state.since else max(changed, default=0)
-    first = names[max(level, len(names) - state.baseline_size)]
+    if state.verdict == "not measured":
+        level = max(n for n, x in enumerate(["", *state.runs["verdict"]]) if x != "not measured")
+    broken = [n for n, why in enumerate(state.runs["reasons"]) if _BROKEN & {*why.split(", ")}]
+    first = names[max(level, len(names) - state.baseline_size, max(broken, default=-1) + 1)]
     path = series.accept(runs[first].path)
     printing.note(f"The baseline now starts at {first}. Keep {path} with the runs.")
 

@@ -23,8 +23,9 @@ from benchlib.scoring.table import FEWEST_SAMPLED, score, set_up
 from benchlib.stats import rows as columns
 from benchlib.stats import sequential, words
 from benchlib.stats.compare import two_runs
+from benchlib.stats.doubts import size_warning
 from benchlib.stats.evidence import Attempts, Evidence
-from benchlib.stats.gate import checked, lacking, size_warning
+from benchlib.stats.gate import checked, lacking
 from benchlib.stats.outcome import NOT_MEASURED, Reason
 from benchlib.stats.pair import TwoRuns
 from benchlib.workspace import StrPath

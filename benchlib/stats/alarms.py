@@ -11,6 +11,7 @@ from benchlib.scoring.metrics import Array, divide
 from benchlib.stats import gate
 from benchlib.stats.checks import all_checks, beyond_chance
 from benchlib.stats.coverage import Coverage, side_by_side
+from benchlib.stats.doubts import doubts, too_small
 from benchlib.stats.evidence import Attempts, Evidence
 from benchlib.stats.outcome import NOT_MEASURED, Reason
 from benchlib.stats.significance import mean_of, sum_by, t_test
@@ -18,7 +19,7 @@ from benchlib.workspace.options import Gate
 
 WINDOWS = (1, 3, 7, 14)  # how many of the latest runs are tested together
 _REMEMBERED = 60  # runs, from which the noise between nights is estimated
-_LARGE, _LARGE_IN_SLICE = 0.18, 0.4  # drops that no mood of a night explains
+_LARGE_IN_SLICE = 0.4  # a drop that no mood of a night explains
 _AFTER_ALARM = 0.01  # the level at which a tool that has recovered in part is still worse
 
 
@@ -93,8 +94,6 @@ class Series:
         """What needs no statistics, and the run's coverage."""
         evidence = Evidence(self.attempts, baseline or [run], [run])
         before, after = self._coverages(evidence)
-        if not after.due and self._stale(run):  # all of its cases were edited later
-            return [], after.share
         # With labels, `_edits` can tell whether a drop hides in the cases that the baseline lacks.
         least = min(self.least, 0.5 + 1e-6) if self.metric else self.least
         found = list(gate.gaps(evidence, (before, after), (least, self.least)))
@@ -131,15 +130,14 @@ class Series:
         checks = all_checks(evidence, self.metric)
         suspects = [x for x in checks if x.drop > self.margin + 1e-9]
         failed = beyond_chance(checks, suspects, budget)
-        if evidence.goes_by_issues and evidence.deterministic:
-            failed += [x for x in suspects if x.name.endswith("findings") and x.drop >= _LARGE]
+        failed += gate.certain(evidence, suspects, gate.LARGE)
         runs, size = self.spell[-_REMEMBERED:], len(self.baseline)
         for check in failed:
             nights = np.nansum(self.levels(check.kind, check.group, runs), 0)
             spells = nights[:size], nights[size : -len(window)], nights[-len(window) :]
             # A long window changes little from night to night, so it can take more of the budget.
             level = budget * len(window) / WINDOWS[-1] / (10 if check.group else 1)
-            large = _LARGE_IN_SLICE if check.group else _LARGE
+            large = _LARGE_IN_SLICE if check.group else gate.LARGE
             if check.drop >= large or t_test(*spells) <= level:
                 # Where a step down that lasts to the end fits best.
                 fit = -nights[: size - 1 : -1].cumsum() / np.sqrt(np.arange(1, len(runs) + 1))
@@ -182,12 +180,13 @@ class Series:
 
     def night(self, run: str, size: int) -> Night:
         """Takes in the next run. It joins the baseline if that has fewer than `size`."""
-        reasons, coverage = self.problems(run, self.baseline)
         growing = len(self.baseline) < size
-        if not self.attempts.coverage[run].held and not reasons:
+        edited = self._stale(run) - self._stale(self.names[-1])
+        if len(edited) >= max(len(self.attempts.coverage[run].held), 1):
             self.baseline += [run] * growing  # so that an edit cannot start the baseline anew
-            text = f"The cases have changed since {run}."
+            text = f"Most cases have changed since {run}."
             return Night((Reason("too early", NOT_MEASURED, text),), False)
+        reasons, coverage = self.problems(run, self.baseline)
         if not reasons and self.baseline:
             if growing and not self.alarm:
                 self._split(run)
@@ -198,9 +197,9 @@ class Series:
         if reasons:
             return Night(tuple(reasons), True, None, coverage)
         evidence = Evidence(self.attempts, self.baseline or [run], [run])
-        reasons = gate.doubts(evidence, self.budget)
+        reasons = doubts(evidence, self.budget)
         # On a suite that is too small to gate on, a doubt says nothing against the run.
-        excused = gate.too_small(evidence) and [x.check for x in reasons] == ["half lost"]
+        excused = too_small(evidence) and [x.check for x in reasons] == ["half lost"]
         if not self.baseline and (excused or not reasons):
             reasons = [
                 Reason("too early", NOT_MEASURED, "There is no earlier run to compare with.")

@@ -10,7 +10,7 @@ from benchlib.scoring.metrics import Array
 from benchlib.stats.checks import Check
 from benchlib.stats.paired import ALPHA, FEWEST_UNITS, Test, paired_test, verdict_of
 from benchlib.stats.rows import Mask, Rows, answered, codes, counts, failures_as_wrong, take, total
-from benchlib.stats.significance import holm, shuffle_test, two_sided
+from benchlib.stats.significance import holm, shuffle_test
 from benchlib.stats.summary import supposing
 
 
@@ -81,6 +81,7 @@ def is_better(check: Check) -> bool:
     # The worst that any answer to a case did stands for a failure on it.
     worst = np.where(np.isnan(values), np.inf, values).min(1, keepdims=True)
     values = np.where(failed & new & np.isfinite(values), worst, values)
+    values = np.where(new, values, check.measure.values[check.items])  # as the baseline is scored
     return shuffle_test(-values, units, new) < ALPHA / 2
 
 
@@ -96,7 +97,7 @@ def slice_table(
         test = paired_test(*counts(part), metric, seed, resamples=2000)
         if test.units < FEWEST_UNITS:  # resampling so few gives far too narrow an interval
             test = test._replace(low=nan, high=nan)
-        p_value = two_sided(*check.to_shuffle(check.measure))
+        p_value = check.two_sided()
         found.append((kind, group, *test._replace(p_value=p_value)))
     table = pd.DataFrame(found, columns=["slice", "group", *Test._fields])
     table = table.astype(dict.fromkeys(Test._fields, float) | {"units": int})

@@ -11,9 +11,9 @@ import numpy as np
 
 from benchlib.scoring.metrics import COUNTS, RATES, Array, divide, mean_rate
 from benchlib.stats import words
-from benchlib.stats.evidence import Evidence
+from benchlib.stats.evidence import Evidence, Finds
 from benchlib.stats.rows import Mask
-from benchlib.stats.significance import Codes, shuffle_test, slopes, smallest_p_value
+from benchlib.stats.significance import Codes, shuffle_test, slopes, smallest_p_value, two_sided
 
 # Each check's part of the false alarms, among the checks that could fail at all.
 _WEIGHTS = dict.fromkeys(RATES, 10) | {
@@ -37,6 +37,7 @@ class Measure(NamedTuple):
     each_item: bool = False  # a gain on one item does not make up for a loss on another
     sliced: bool = False  # it is also checked in each language and class
     witness: "Measure | None" = None  # must show the drop too
+    fall: Callable[[Mask], float] | None = None  # the drop itself, where `values` only estimate it
 
 
 class Check(NamedTuple):
@@ -64,8 +65,20 @@ class Check(NamedTuple):
 
     def p_value(self, level: float = 1.0) -> float:
         """One-sided. It is exact only near `level`."""
-        measures = [self.measure, *([self.measure.witness] if self.measure.witness else [])]
-        return max(shuffle_test(*self.to_shuffle(x), level, x.each_item) for x in measures)
+        measure = self.measure
+        values, units, new = self.to_shuffle(measure)
+        p_value = shuffle_test(values, units, new, level, measure.each_item)
+        # Failures count as misses, but the baseline's must not make up for the candidate's misses.
+        answers = self.evidence.where_answered(values, measure.cells[self.items])
+        if self.kind in (*RATES, "known flaws") and (np.isnan(answers) != np.isnan(values)).any():
+            p_value = min(p_value, shuffle_test(answers, units, new, level))
+        if measure.witness and p_value <= level:
+            p_value = max(p_value, shuffle_test(*self.to_shuffle(measure.witness), level, True))
+        return p_value
+
+    def two_sided(self) -> float:
+        """The p-value to show beside the scores. It leaves out failed repeats, as they do."""
+        return two_sided(*self.to_shuffle(self.measure._replace(shuffled=self.measure.values)))
 
     def tell(self) -> str:
         return self.measure.tell(self.items)
@@ -80,10 +93,16 @@ def _metric(evidence: Evidence, metric: str) -> Measure:
     def by_class(per_cell: list[Array], cells: Mask | bool = True) -> Array:
         return np.column_stack([np.bincount(classes, x * cells, 1) for x in per_cell])
 
-    def tell(cells: Mask) -> str:
+    def scores(cells: Mask) -> list[float]:
         sides = zip(*map(evidence.sides, scored), strict=True)
-        before, after = (float(mean_rate(metric, by_class([*x], cells))) for x in sides)
-        return f"{words.METRICS[metric]} went from {words.rate(before)} to {words.rate(after)}"
+        return [float(mean_rate(metric, by_class([*side], cells))) for side in sides]
+
+    def tell(cells: Mask) -> str:
+        return f"{words.METRICS[metric]} went from {' to '.join(map(words.rate, scores(cells)))}"
+
+    def fall(cells: Mask) -> float:
+        before, after = scores(cells)
+        return after - before if metric == "fpr" else before - after
 
     tries = np.maximum(evidence.made.sum(1), 1)[attempts.case_of]
     usual = [np.nansum(count, 1) / tries for count in counts]
@@ -92,7 +111,13 @@ def _metric(evidence: Evidence, metric: str) -> Measure:
     size = np.sum(usual, 0)
     scale = size / max(size.sum(), 1e-9)
     return Measure(
-        evidence.as_scored(values), values, np.arange(len(size)), scale, tell, sliced=True
+        evidence.as_scored(values),
+        values,
+        np.arange(len(size)),
+        scale,
+        tell,
+        sliced=True,
+        fall=fall,
     )
 
 
@@ -109,7 +134,7 @@ def _known_flaws(evidence: Evidence, metric: str) -> Measure:
     tell = _told(evidence, values, "The known flaws that it finds went from {} to {}")
     # Triage confirms what the baseline reported, so even the same tool finds fewer of those flaws
     # in a new run. But it then has as many issues that nobody has judged yet.
-    witness = _issues(evidence) if triaged else None
+    witness = _issues(evidence, evidence.issues) if triaged else None
     sliced = bool(triaged or metric in ("precision", "fpr"))  # else the metric's slices tell
     scale = np.isfinite(found).any(1).astype(float)
     return Measure(values, found, cells, scale, tell, sliced=sliced, witness=witness)
@@ -120,14 +145,14 @@ def _completion(evidence: Evidence, how: str, title: str) -> Measure:
     cells = np.unique(evidence.attempts.case_of, return_index=True)[1]
 
     def tell(_: Mask) -> str:
-        before, after = (words.percent(x / evidence.shared.sum()) for x in evidence.totals(values))
+        before, after = map(words.percent, evidence.shares(values))
         return f"{title} went from {before} to {after}"
 
     return Measure(values, values, cells, evidence.shared.astype(float), tell)
 
 
-def _issues(evidence: Evidence) -> Measure:
-    found, cells, _ = evidence.issues
+def _issues(evidence: Evidence, issues: Finds) -> Measure:
+    found, cells, _ = issues
     # An issue weighs as much as the baseline's other attempts agree on it.
     votes, voters = np.nan_to_num(found) * ~evidence.new, np.isfinite(found) * ~evidence.new
     support = divide(votes.sum(1)[:, None] - votes, voters.sum(1)[:, None] - voters)
@@ -145,7 +170,7 @@ def _unjudged(evidence: Evidence) -> Measure:
     # Judged or not, as a decision on the baseline's finding does not make the candidate noisier.
     shuffled = -evidence.where_answered(evidence.count("stray"))
     scale = np.full(len(values), evidence.findings[0] / len(values))
-    sentence = "Findings that nobody has judged went from {} to {}"
+    sentence = "Findings that are in no score, as no label covers them, went from {} to {}"
     return Measure(
         values, shuffled, np.arange(len(values)), scale, _told(evidence, unjudged, sentence)
     )
@@ -158,8 +183,8 @@ def _measures(evidence: Evidence, metric: str | None) -> Iterator[tuple[str, Mea
         yield metric, _metric(evidence, metric)
     if len(attempts.flaw_cells):
         yield "known flaws", _known_flaws(evidence, metric or "")
-    if evidence.goes_by_issues:
-        yield "lost findings", _issues(evidence)
+    if len(evidence.open_issues.cells):
+        yield "lost findings", _issues(evidence, evidence.open_issues)
     if np.nansum(evidence.count("unjudged")):
         yield "new findings", _unjudged(evidence)
     yield "completion", _completion(evidence, "completed", "Completion")
@@ -196,6 +221,7 @@ def beyond_chance(checks: list[Check], suspects: list[Check], budget: float) -> 
     however the attempts fell takes no share.
     """
     suspects = [check for check in suspects if check.p_value(budget) <= budget]
+    suspects = [x for x in suspects if not x.measure.fall or x.measure.fall(x.items) > 0]
     if not suspects:
         return []
     able = [x for x in checks if smallest_p_value(*x.to_shuffle(x.measure)) <= budget]

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from benchlib.errors import InputError
 from benchlib.model import UNKNOWN_SOURCE
 from benchlib.readers.runs import pick_pair
+from benchlib.scoring.metrics import mean_rate
 from benchlib.stats import causes, rows, words
 from benchlib.stats.checks import Check, all_checks, beyond_chance
 from benchlib.stats.evidence import Attempts, Evidence
@@ -20,8 +21,7 @@ from benchlib.stats.outcome import FAILED, NOT_MEASURED, Outcome, Reason
 from benchlib.stats.pair import Pair, TwoRuns
 from benchlib.stats.paired import ALPHA, FEWEST_UNITS, Test, paired_test, to_settle, verdict_of
 from benchlib.stats.rows import counts
-from benchlib.stats.significance import two_sided
-from benchlib.stats.summary import stability
+from benchlib.stats.summary import stability, supposing
 from benchlib.workspace.options import Gate
 
 
@@ -127,6 +127,12 @@ def _verdict(pair: Pair, test: Test, check: Check | None, found: Judgement) -> s
     )
     if unbounded.any() and gate.metric != "recall":
         return "inconclusive"
+    # Nor may the gain rest on the candidate's further unjudged findings being real.
+    unjudged = np.bincount(own["side"], own["unjudged"], 2)
+    if unjudged[1] > unjudged[0]:
+        before, after = (mean_rate(gate.metric, x.sum(0)) for x in counts(supposing(own, False)))
+        if not (after - before) * test.difference > 1e-9:
+            return "inconclusive"
     return "improved" if causes.is_better(check) else "inconclusive"
 
 
@@ -155,7 +161,7 @@ def _meaning(change: Comparison) -> Iterator[str]:
         yield f"The {drop} is real, but inside the margin of {change.margin:g}."
     elif change.verdict == "inconclusive" and change.passed:
         yield f"No loss is beyond chance, but a change of {change.margin:g} is not ruled out."
-    if change.verdict == "inconclusive" and change.more_cases and not change.missing:
+    if change.more_cases and change.gate in ("passed", "inconclusive"):
         yield f"About {change.more_cases:,} more cases would settle the verdict."
 
 
@@ -176,9 +182,10 @@ def _notes(change: Comparison) -> Iterator[str]:
             f"Of the change, {rate(change.from_detection, True)} comes from detection and "
             f"{rate(change.from_failures, True)} from failed attempts."
         )
-    moved = change.slices[change.slices["verdict"] != "inconclusive"].itertuples()
-    if parts := [f"{x.group} ({rate(x.difference, True)})" for x in moved]:
-        yield f"Slices that changed beyond chance: {', '.join(parts)}."
+    for verdict, own in change.slices.groupby("verdict", sort=False)["group"]:
+        if verdict != "inconclusive":
+            word = "worse" if verdict == "regressed" else "better"
+            yield f"Slices that are {word}: {', '.join(own)}."
     yield f"Paired on {words.plural(change.cases, 'case')} in {words.plural(change.units, 'unit')}."
     lacks = change.unjudged
     if lacks.decisions and not isnan(lacks.low):
@@ -198,6 +205,7 @@ def _subject(change: Comparison) -> str:
     verdict = change.verdict
     if "tool" in change.changed:  # only a tool's own later run can regress
         verdict = {"regressed": "worse", "improved": "better"}.get(verdict, verdict)
+    verdict += " overall" * (change.gate == "slice regressed")
     return (
         f"{change.candidate} against {change.baseline}; {words.METRICS[change.metric]} {verdict}."
     )
@@ -290,7 +298,7 @@ def of_scores(pair: Pair) -> Comparison:
     change = Comparison(
         outcome=Outcome("", tuple(found.reasons)),
         verdict=verdict,
-        p_value=two_sided(*check.to_shuffle(check.measure)) if check else nan,
+        p_value=check.two_sided() if check else nan,
         cases=int(pair.evidence.shared.sum()),
         left_out=pair.left_out,
         metric=metric,

@@ -95,7 +95,8 @@ class Attempts:
         for row in np.flatnonzero(rows["unread"].astype(bool)):
             self.unread[self._column[row]][case[row]] = rows["unread"][row]
         # With no label to lose, a file that was not read is held against the baseline's instead.
-        went_on = (self._sum(case, pd.notna(rows["label"])) == 0) & self.answered
+        self.labelled = np.bincount(case, pd.notna(rows["label"])) > 0
+        went_on = ~self.labelled[:, None] & self.answered
         went_on &= self._sum(case, rows["status"] == "partial") > 0
         self.completed, self.first_try = (
             np.where(went_on, 1, self._sum(case, rows[name]).round(9))
@@ -202,6 +203,11 @@ class Evidence:
         before, after = self.sides(values)
         return float(before.sum()), float(after.sum())
 
+    def shares(self, by_case: Array) -> tuple[float, float]:
+        """Each side's mean over the cases."""
+        before, after = np.array(self.totals(by_case)) / (self.shared.sum() or np.nan)
+        return float(before), float(after)
+
     @cached_property
     def findings(self) -> tuple[float, float]:
         """How many findings one pass of each side gives."""
@@ -245,12 +251,20 @@ class Evidence:
         return attempts
 
     @cached_property
+    def open_issues(self) -> Finds:
+        """The issues that stand for flaws: those of unlabelled cases, until ten are confirmed."""
+        own, flaws = self.attempts, self.flaws
+        by_issues = ~own.labelled if not own.flaw_triaged.all() else np.ones_like(own.labelled)
+        confirmed = self.totals(flaws.found[by_issues[own.case_of[flaws.cells]]])[0]
+        if confirmed >= 10 or not (len(own.issue_ids) and by_issues.any()):
+            return Finds(*(each[:0] for each in flaws))
+        kept = by_issues[own.case_of[self.issues.cells]]
+        return Finds(*(each[kept] for each in self.issues))
+
+    @property
     def goes_by_issues(self) -> bool:
-        """Whether too few flaws are known, so that all issues not judged false stand for them."""
-        own = self.attempts
-        if not own.flaw_triaged.all() or not len(own.issue_ids):
-            return False
-        return self.totals(self.flaws.found)[0] < 10
+        """Whether they are all that there is to go by, as no flaw has a label."""
+        return bool(self.attempts.flaw_triaged.all() and len(self.open_issues.cells))
 
     @cached_property
     def deterministic(self) -> bool:

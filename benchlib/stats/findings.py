@@ -154,19 +154,13 @@ def _notes(change: FindingsComparison) -> Iterator[str]:
             yield f"Attempts of {run} that did not end well: {told}."
 
 
-def _completion(evidence: Evidence) -> tuple[float, float]:
-    before, after = evidence.totals(evidence.ended("completed"))
-    cases = int(evidence.shared.sum()) or nan
-    return before / cases, after / cases
-
-
 def judge_issues(pair: Pair) -> tuple[list[Check], list[Reason]]:
     """The checks, and the reasons not to pass. No margin excuses a change in the issues."""
     checks, gate = all_checks(pair.evidence, None), pair.gate
     suspects = [x for x in checks if x.drop > (gate.margin if x.kind in _FAILURES else 0) + 1e-9]
     reasons = pair.stop_reasons + judge(pair.evidence, checks, suspects, pair.gaps).reasons
     # A failure makes no issue lost, so it has to count in its own right.
-    done = _completion(pair.evidence)[1]
+    done = pair.evidence.shares(pair.evidence.ended("completed"))[1]
     if done < (gate.min_coverage or 0) - 1e-9 and not reasons:
         text = f"Only {words.percent(done)} of the attempts ended well; record again to retry."
         reasons.append(Reason("incomplete", NOT_MEASURED, text))
@@ -216,7 +210,7 @@ def of_issues(pair: Pair) -> FindingsComparison:
         repeats=(old, now),
         deterministic=evidence.deterministic,
         repeats_needed=needed,
-        completion=_completion(evidence),
+        completion=evidence.shares(evidence.ended("completed")),
         failures=failures,
     )
     first, *notes = _notes(change)

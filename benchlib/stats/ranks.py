@@ -17,10 +17,11 @@ from benchlib.scoring import score
 from benchlib.scoring.decided import POOL_FOUND, POOL_MISSED
 from benchlib.scoring.profiles import Profile, load_profile
 from benchlib.stats.coverage import MIN_COVERAGE, coverage_of, languages_of
-from benchlib.stats.gate import is_noisier
+from benchlib.stats.doubts import is_noisier
 from benchlib.stats.paired import paired_test, verdict_of
 from benchlib.stats.rows import (
     Rows,
+    answered,
     as_rows,
     by_run,
     choose_metric,
@@ -56,7 +57,9 @@ _VARIANTS: dict[str, dict[str, Any]] = {
 
 def _least_score(rows: Rows, metric: str) -> float:
     """The score if each safe case that a recording left unanswered had been a false alarm."""
-    unanswered = uncleared(rows) * pd.notna(rows["source_digest"])
+    # Results from elsewhere do not say what they were meant to cover, but a crash is theirs.
+    crashed = (rows["reason"] == "tool error") & ~rows["project"]
+    unanswered = uncleared(rows) * (pd.notna(rows["source_digest"]) | crashed)
     return total(rows | {"fp": rows["fp"] + unanswered}, metric)
 
 
@@ -82,7 +85,7 @@ class _Haul(NamedTuple):
     missed: float
     confirmed: float
     false: float
-    unjudged: float
+    unjudged: pd.Series  # for each case that it answered
 
     def f1(self, more_false: float = 0) -> float:
         return 2 * self.found / max(2 * self.found + self.missed + self.false + more_false, 1e-9)
@@ -92,7 +95,8 @@ def _haul(rows: Rows) -> _Haul:
     repeat = per_pass(rows)
     confirmed = (repeat * (rows["reason"] == POOL_FOUND)).sum()
     missed = rows["fn"].sum() + (repeat * (rows["reason"] == POOL_MISSED)).sum()
-    unjudged = rows["unjudged"].sum() + (repeat * rows["extra"]).sum()
+    unjudged = pd.Series(rows["unjudged"] + repeat * rows["extra"])[answered(rows)]
+    unjudged = unjudged.groupby(rows["case"][answered(rows)], sort=False).sum()
     return _Haul(rows["tp"].sum() + confirmed, missed, confirmed, rows["fp"].sum(), unjudged)
 
 
@@ -101,10 +105,11 @@ def _lead_is_void(leader: _Haul, rival: _Haul) -> bool:
 
     No score counts the first, nor the confirmed flaws that a run misses.
     """
-    findings = rival.found + rival.false + rival.unjudged
-    noisier = is_noisier((rival.unjudged, leader.unjudged), findings, leader.found)
-    if noisier:
-        return leader.f1(more_false=leader.unjudged - rival.unjudged) < rival.f1()
+    if leader.unjudged.any():
+        # A rival that failed on a case has not been quieter there.
+        more = float((leader.unjudged - rival.unjudged).sum())
+        if is_noisier((0, more), rival.found + rival.false + rival.unjudged.sum(), leader.found):
+            return leader.f1(more_false=more) <= rival.f1() + 1e-9
     return leader.confirmed < 0.75 * rival.confirmed and leader.f1() < rival.f1()
 
 
@@ -122,7 +127,8 @@ def _ranks(rivals: dict[str, Rows], metric: str) -> dict[str, float]:
     # From the bottom up, each run goes behind the last one over which its lead is void.
     hauls = {run: _haul(rivals[run]) for run in scores}
     for run in places.dropna().index[::-1]:
-        passed_by = [places[x] for x in hauls if _lead_is_void(hauls[run], hauls[x])]
+        behind = (x for x in hauls if places[x] >= places[run] and x != run)
+        passed_by = [places[x] for x in behind if _lead_is_void(hauls[run], hauls[x])]
         places[run] = max([places[run], *(place + 1e-3 for place in passed_by)])
     return dict(places.rank(method="min").sort_values(kind="stable"))
 
@@ -172,7 +178,10 @@ def _standings(runs: dict[str, Rows], metric: str) -> Iterator[dict[str, Any]]:
     for languages, own, rivals in _fields(runs):
         ranks, tied = _ranks(rivals, metric), {run: list[str]() for run in rivals}
         order = [run for run in ranks if not isnan(ranks[run])]
+        hauls = {run: _haul(rivals[run]) for run in order}
         for x, y in (pair for pair in pairs_to_test(order) if set(pair) & set(own)):
+            if _lead_is_void(hauls[y], hauls[x]):
+                continue  # the score alone would not tell them apart
             test = paired_test(*counts(pair_up(rivals[x], rivals[y])[0]), metric)
             if verdict_of(test, Gate().margin, metric) not in ("regressed", "improved"):
                 tied[x].append(y)

@@ -119,8 +119,12 @@ def _follow(
             waiting = Reason("too early", NOT_MEASURED, "No run has followed the baseline yet.")
             state = Night(tuple(reasons or [waiting]), bool(reasons), None, coverage)
         states.append(state)
-        calm = "too early" if early else NOT_MEASURED if state.reasons else "steady"
-        verdicts.append("alarm" if state.alarm else calm)
+        if state.alarm:
+            verdicts.append("alarm")
+        elif any(reason.check != "too early" for reason in state.reasons):
+            verdicts.append(NOT_MEASURED)
+        else:
+            verdicts.append("too early" if early else "steady")
     return states, verdicts
 
 
@@ -165,7 +169,7 @@ def _noise(series: Series, scores: pd.Series) -> tuple[tuple[float, float], bool
     from scipy.special import chdtri
 
     size = len(series.baseline)
-    if size < 2:
+    if size < 3:  # too few nights to tell their noise
         return (nan, nan), False, nan
     levels = series.levels(series.metric or "lost findings", "", series.baseline[:1])[:, :size]
     within, between = spread(levels), float(np.nansum(levels, 0).std(ddof=1))
@@ -200,7 +204,7 @@ def _of_recent(
     if metric:
         test, moves = paired_test(*rows.counts(paired), metric), causes.flips(paired)
     else:
-        before, after = (float(scores[own].mean()) for own in (series.baseline, recent))
+        before, after = (float(scores[own].mean()) for own in ([*evidence.baseline], recent))
         test, moves = Test(before, after, after - before), issue_table(evidence, verdicts)
         for side in ("baseline", "candidate"):
             moves[side] = moves[f"{side}_found"] / moves[f"{side}_repeats"]
@@ -241,9 +245,9 @@ def _notes(state: Watch, common: list[str]) -> Iterator[str]:
     if state.recent:
         before, after = map(words.percent, state.completion)
         yield f"Completion at the first try: from {before} to {after}."
-    worse = state.slices[state.slices["verdict"] == "regressed"].itertuples()
-    if parts := [f"{x.group} ({rate(x.difference, True)})" for x in worse]:
-        yield f"Slices that fell beyond chance: {', '.join(parts)}."
+    worse = state.slices[state.slices["verdict"] == "regressed"]
+    if len(worse):
+        yield f"Slices that are worse: {', '.join(worse['group'])}."
     if changes := [f"{x.changed} (at {x.run})" for x in runs.itertuples() if x.changed]:
         yield f"The setup changed: {'; '.join(changes[-5:])}."
     elif state.since:
@@ -360,7 +364,10 @@ def watch(
     scores, cases = _each_run(followed, verdicts)
     scores = pd.Series(scores, names)
     band, uneven, detectable = _noise(followed, scores)
-    evidence = Evidence(attempts, base or names[-1:], recent or base or names[-1:])
+    earlier = base
+    if len(base) > 1 and base[-1] == names[-1]:  # it was held against these before it joined them
+        earlier, recent = base[:-1], base[-1:]
+    evidence = Evidence(attempts, earlier or names[-1:], recent or base or names[-1:])
     columns = [attempts.columns[run] for run in names]
     ended = [attempts.completed[:, own][attempts.made[:, own]] for own in columns]
     table = {

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 import benchlib as bl
 from benchlib.model import Attempt, Finding, Parsed, Run, Usage
-from tests.builders import case, write_suite
+from tests.builders import ROOT, case, write_suite
 from tests.cli.test_gates import Pairs
 from tests.stats import test_findings as unlabelled
 from tests.stats.test_watch import FLAWS, SAFE, WEEK, nights
@@ -221,6 +221,102 @@ def test_another_tools_names_are_not_reworded(suite_of, agent):
     page = bl.compare(bl.score(suite, [old, new]), "old", "new")._repr_html_()
     assert "F1 better" in page
     assert "regressed-v1 to improved-v2" in page
+
+
+def test_the_baselines_failures_give_the_candidate_no_credit(suite_of, agent):
+    suite = suite_of(40)
+    down = agent(suite, "down", "x" * 40, "x" * 40, "!" * 40)
+    runs = [
+        down,
+        agent(suite, "worse", *["." * 8 + "x" * 32] * 3),
+        agent(suite, "same", *["x" * 40] * 3),
+    ]
+    verdicts = bl.score(suite, runs)
+    worse, same = (bl.compare(verdicts, "down", name) for name in ("worse", "same"))
+    assert (worse.verdict, worse.p_value < 0.001) == ("regressed", True)
+    assert (same.verdict, same.p_value, same.passed) == ("inconclusive", 1, True)
+
+
+@pytest.mark.parametrize(("scanner", "answer"), [(True, "failed"), (False, "not measured")])
+def test_a_third_lost_in_one_labelled_repository(scanner, answer):
+    world = World(Design("", 1, 40), np.random.default_rng(0))
+    old, new = (
+        replace(
+            world.record(name, 1, chances=world.flawed * (np.arange(80) < 2 * found)),
+            deterministic=scanner,
+        )
+        for name, found in (("old", 40), ("new", 26))
+    )
+    suite = world.suite(old)
+    assert bl.compare(bl.score(suite, [old, new]), "old", "new").answer == answer
+    state = bl.watch(bl.score(suite, as_series(*[old] * 3, *[new] * 6)))
+    assert (state.passed, state.baseline) == (False, ("n1", "n2", "n3"))
+
+
+@pytest.mark.parametrize("now", [[], range(20, 30), "timeout"])
+def test_an_unlabelled_repository_beside_labelled_pairs_is_gated_too(suite_of, agent, now):
+    pairs = suite_of(30)
+    cases = pairs.cases + unlabelled.suite().cases
+    runs = []
+    for name, issues in (("old", range(10)), ("same", range(10)), ("new", now)):
+        attempts = (
+            agent(pairs, name, "x" * 30).attempts + unlabelled.recording("", [issues]).attempts
+        )
+        runs.append(Run(name, attempts))
+    verdicts = bl.score(replace(pairs, cases=cases, all_cases=cases), runs)
+    assert [bl.compare(verdicts, "old", name).passed for name in ("same", "new")] == [True, False]
+    assert ranks(verdicts)["same"] == 1
+
+
+def test_new_junk_in_place_of_known_false_alarms_is_no_gain():
+    world = World(TRIAGED, np.random.default_rng(0))
+    old = world.record("old", 1, chances=np.ones(192))
+    junk = tuple(Finding("junk", path="bad.py", line=900 + 20 * n, cwes=(400,)) for n in range(8))
+    real = world.record("new", 1, chances=world.flawed * 1.0)
+    new = replace(
+        real,
+        attempts=tuple(
+            replace(x, parsed=Parsed("ok", x.parsed.items + junk)) for x in real.attempts
+        ),
+    )
+    verdicts = bl.score(world.suite(old), [old, new])
+    assert bl.compare(verdicts, "old", "new").verdict == "inconclusive"
+    assert bl.leaderboard(verdicts)[["run", "standing"]].values.tolist() == [
+        ["old", "best"],
+        ["new", "behind"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (["x" * 24 + "." * 16 + "x" * 22 + "." * 18], ["x" * 80]),
+        (["x" * 18 + "." * 62] * 3, ["." * 22 + "x" * 18 + "." * 40] * 3),
+    ],
+)
+def test_flagging_everything_or_only_other_flaws_does_not_pass(suite_of, agent, old, new):
+    suite = suite_of(40, 40)
+    change = bl.compare(
+        bl.score(suite, [agent(suite, "a", *old), agent(suite, "b", *new)]), "a", "b"
+    )
+    assert (change.answer, change.verdict) == ("not measured", "inconclusive")
+
+
+def test_no_class_of_eight_flaws_in_the_corpus_can_be_lost():
+    suite, rng = bl.load_suite(ROOT / "corpus"), np.random.default_rng(0)
+    labels = {x.id: x.labels[0] for x in suite.cases}
+
+    def run(name):
+        def answer(x):
+            found = x.vulnerable and x.vuln_class != name and rng.random() < 0.85
+            return Parsed("ok", (Finding(cwes=(x.cwe,)),) * found)
+
+        return Run(name, tuple(Attempt(case, 1, answer(label)) for case, label in labels.items()))
+
+    sizes = pd.Series([x.vuln_class for x in labels.values() if x.vulnerable]).value_counts()
+    classes = list(sizes.index[sizes >= 8])
+    verdicts = bl.score(suite, [run(name) for name in ("old", *classes)])
+    assert [x for x in classes if gauntlet.passes_compare(verdicts, "old", x)] == []
 
 
 @pytest.mark.parametrize(

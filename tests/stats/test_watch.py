@@ -62,7 +62,7 @@ def test_a_step_says_since_when_how_much_where_and_what_changed(watch):
 
 def test_a_slide_of_one_case_a_night_is_caught_and_dated(watch):
     state = watch(WEEK + [{"lost": n} for n in range(1, 7)])
-    assert (state.verdict, state.first_alarm) == ("alarm", "n10")
+    assert (state.verdict, state.first_alarm) == ("alarm", "n11")
     assert state.since in ("n8", "n9")
 
 
