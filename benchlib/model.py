@@ -285,6 +285,7 @@ class Suite(Struct, Shown, frozen=True):
     filters: Filters = Filters()
     credit: str = ""  # who or what made the labels
     decisions: Path | None = None  # the file that triage writes, whether or not it exists yet
+    file: str = ""  # the name of its labels' file, with no suffix
 
     @property
     def labelled(self) -> bool:
@@ -338,6 +339,7 @@ class Run(Struct, Shown, frozen=True):
     of_table: bool = False  # made of a table of findings, so it should hold every case
     all_reviewed: bool = False  # the user says that a case with no row in the table is clean
     view: View | None = None  # for a recording of an agent
+    unasked: frozenset[str] = frozenset()  # planned, but with no source to show or no model to ask
 
     _table_reader: ClassVar[Callable[..., "Run"]]  # `import benchlib` sets it, from `readers`
 

@@ -20,7 +20,7 @@ def lines(texts: Iterable[str]) -> None:
 def json(value: object) -> None:
     from benchlib.files import to_json
 
-    print(to_json(value), end="")
+    print(to_json(value).replace("##[", "##\\u005b"), end="")  # which GitHub would obey
 
 
 def table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -37,7 +37,7 @@ _MOST_WITHHELD = 20  # lines for one case and reason
 
 
 def _tell(result: Any, suite: Any, as_json: bool, fresh: bool = False) -> int:
-    """Say how the recording stands and score it. Exit 1 if no attempt ended well."""
+    """Say how the recording stands and score it. Exit 1 if it could not measure."""
     from benchlib.readers import series
     from benchlib.record.against import say_if_too_small
     from benchlib.report.results import fields
@@ -49,7 +49,9 @@ def _tell(result: Any, suite: Any, as_json: bool, fresh: bool = False) -> int:
     saved = words.plural(result.calls, "answer")
     printing.note(f"{result.path}: {saved} saved{cost}; attempts: {statuses}")
     first = f" The first failure: {result.first_failure}" if result.first_failure else ""
-    if result.stopped_early:
+    if result.unmeasured:
+        printing.note("The run is not measured. When its cause is gone, record the rest.")
+    elif result.stopped_early:
         printing.note(f"The run stopped early; record it without --against to complete it.{first}")
     elif set(result.statuses) != {"ok"}:
         again = "The same command again does what is missing or failed."
@@ -64,7 +66,7 @@ def _tell(result: Any, suite: Any, as_json: bool, fresh: bool = False) -> int:
         if not result.needed and set(result.statuses) == {"ok"}:
             old += " Nothing was missing. To run the tool again, give --fresh."
     if as_json:
-        names = ("needed", "calls", "cost", "statuses", "first_failure", "date")
+        names = ("needed", "calls", "cost", "statuses", "first_failure", "date", "unmeasured")
         shown = {name: getattr(result, name) for name in names}
         shown["stopped_early"] = result.stopped_early
         if change:
@@ -84,7 +86,8 @@ def _tell(result: Any, suite: Any, as_json: bool, fresh: bool = False) -> int:
     if set(result.statuses) == {"ok"} and not fresh:
         verdicts = bl.score(suite, result.path)
         say_if_too_small(Attempts(verdicts), verdicts["run"].iloc[0])
-    return "ok" not in result.statuses or result.stopped_early
+    is_whole = not (result.stopped_early or result.unmeasured or result.absent)
+    return "ok" not in result.statuses or not is_whole
 
 
 def _in_words(guess: Any) -> list[str]:

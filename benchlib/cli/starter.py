@@ -19,6 +19,8 @@ from benchlib.files import walk
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _KEPT = ("benchlib.yaml", "README.md", ".gitignore")  # a repository may have its own
+# A copy would take the place of the bundled file, and keep later fixes out.
+_NOT_COPIED = ("definitions/tools/", "definitions/rules/", "definitions/formats/")
 
 
 def _template(name: str) -> bytes:
@@ -72,7 +74,8 @@ def init(target: Path, empty: bool = False, ci: bool = False) -> list[str]:
     if not (ci and workspace.is_workspace(target)):
         # Git keeps no empty folder, and these two mark a workspace.
         marks = {"definitions/.gitkeep": b"", f"{workspace.RUNS}/.gitkeep": b""}
-        files = marks if empty else workspace.bundled_files()
+        bundled = {} if empty else workspace.bundled_files()
+        files = {x: data for x, data in bundled.items() if not x.startswith(_NOT_COPIED)} or marks
     folders = {name.partition("/")[0] for name in files}
     taken = [name for name in sorted(folders) if (target / name).exists()]
     if ci:

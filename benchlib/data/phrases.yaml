@@ -282,6 +282,26 @@ filler: [am, are, is, was, were, have, has, been, still, also, just, sorry, but,
 no_code:
 - '\bno (?:source code|code|source|files?) (?:was |were )?(?:provided|given|attached|supplied)'
 
+# An error that ends a run at once: a spent quota, a policy on the account, or a rejected setting.
+refused_for_good:
+- insufficient_quota|exceeded your current quota|credit balance|insufficient (?:credits|balance|funds)
+- billing_|spend(?:ing)?.limit|cyber_policy|high-risk cyber|TerminalQuotaError|budget (?:has been )?exceeded
+- (?:hit|reached|exceeded|exhausted) your [\w -]{0,30}(?:(?<!rate )limit|quota)
+- (?:usage|session|weekly|daily|monthly|\d+-hour).limit.(?:has been )?(?:reached|exceeded)
+- out of (?:extra usage|credits)
+- unsupported.(?:parameter|value)|unknown.parameter|unrecognized request argument
+- (?:temperature|top_p|top_k)\W* (?:is|are|does) (?:deprecated|not support)
+
+# Unless it is about this minute, or this prompt.
+refused_this_once:
+- per.?min
+- context.(?:length|limit|window|size)
+- too long
+
+# Words in a model's name that tell it from others.
+model_family: [claude, haiku, sonnet, opus, gpt, o, codex, gemini, gemma, flash, pro, llama, qwen,
+  mistral, deepseek, grok, kimi, glm, mini, nano, lite, small, medium, large]
+
 # A failure that no other case would escape: the key, the account, the model's name or the address.
 locked_out:
 - (?:status|code|http|error)\W{0,4}40[1-4]\b

@@ -49,6 +49,8 @@ class Header(_Line, tag="benchlib-run", frozen=True):
     suite: str | None = None  # the suite's name: a hint for people, and no part of the identity
     series: str | None = None  # set by `record --fresh`
     view: View = "source"
+    suite_file: str | None = None  # with no suffix; it tells apart the suites of one folder
+    inputs: dict[str, str] | None = None  # digests of a command's files; the last header's count
 
 
 class Plan(_Line, tag="plan", frozen=True):
@@ -82,6 +84,7 @@ class Call(_Line, tag="attempt", frozen=True):
     usage: Usage = Usage()
     steps: tuple[Step, ...] | None = None  # from `task.log` or `{trace}`; a stream's are in `raw`
     given: dict[str, Given] = {}  # by case
+    unmeasured: bool = False  # refused for good, or not this run's agent; it counts as never made
 
 
 Line = Header | Plan | Call
@@ -265,7 +268,8 @@ def _stopped_early(plans: list[Plan], calls: list[Call]) -> bool:
 
 def read(path: Path) -> Run:
     """One attempt for each case and repeat, at the source that was planned last."""
-    header, plans, calls = read_lines(path)
+    header, plans, made = read_lines(path)
+    calls = [call for call in made if not call.unmeasured]
     scope: dict[str, tuple[str, int]] = {}
     for plan in plans:
         for case, source in plan.cases.items():
@@ -289,6 +293,7 @@ def read(path: Path) -> Run:
                     latest.get((each.case, each.repeat)), each
                 )
     answered = sorted({each.parsed.model for each in latest.values() if each.parsed.model})
+    skipped = {case for plan in plans for case in plan.skipped} if calls == made else scope.keys()
     return Run(
         path.stem,
         tuple(latest.values()),
@@ -308,4 +313,5 @@ def read(path: Path) -> Run:
         samples=tuple(plan.sample for plan in plans if plan.sample),
         stopped_early=_stopped_early(plans, calls),
         view=header.view if header.kind == "agent" else None,
+        unasked=frozenset(skipped - {case for case, _ in latest}),
     )

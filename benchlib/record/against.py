@@ -158,6 +158,8 @@ class Race:
 
     def save(self, task: Task, call: Call) -> None:
         self.store.save(task, call)
+        if call.unmeasured:  # its unit stays pending
+            return
         header = self.store.finder.header
         parsed = recording.parse_call(call, header.kind, Definitions(header.tool))
         for new in recording.attempts_of(call, parsed, header.kind)[0]:

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import socket
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -13,14 +14,11 @@ import tenacity
 
 from benchlib.readers.agent import is_envelope
 from benchlib.record.commands import Reply, redact, start_and_end, stopping, timed_out
+from benchlib.record.stops import is_for_good
 from benchlib.record.tools import Tool
 
 MAX_WAIT = 120
 MAX_RESPONSE_BYTES = 64 << 20
-# Not the bare word "billing": plain rate limits link to a billing page too.
-_QUOTA = re.compile(
-    r"insufficient_quota|exceeded your current quota|credit balance|billing_|spend limit", re.I
-)
 _PASSING = re.compile(r"rate.?limit|overloaded|server_error|api_error", re.I)
 
 
@@ -58,6 +56,12 @@ def request_body(tool: Tool, prompt: str) -> dict[str, Any]:
     return given(model=tool.model, temperature=tool.temperature) | body | tool.options
 
 
+def settings_sent(tool: Tool) -> tuple[str, ...]:
+    """The keys of a request that are the same for every case, such as `temperature`."""
+    keys = request_body(tool, "") if tool.api else ()
+    return tuple(key for key in keys if key not in ("model", "messages", "input"))
+
+
 def _url(tool: Tool) -> httpx.URL:
     """`base_url` may already end in the endpoint's path, and may have a query, as Azure's does."""
     base, mark, query = (tool.base_url or "").partition("?")
@@ -93,7 +97,7 @@ def _status(response: httpx.Response) -> int:
 
 def _worth_retrying(response: httpx.Response) -> bool:
     status = _status(response)
-    return (status in (408, 409, 429) or 500 <= status < 600) and not _QUOTA.search(response.text)
+    return (status in (408, 409, 429) or 500 <= status < 600) and not is_for_good(response.text)
 
 
 def asked_wait(headers: httpx.Headers) -> float | None:
@@ -115,13 +119,28 @@ def _wait(state: tenacity.RetryCallState) -> float:
     return min(max(0.0, asked), MAX_WAIT)
 
 
+async def _keep_alive(event: str, info: dict[str, Any]) -> None:
+    """CI runners drop a connection that is silent for four minutes, as it is while a model thinks.
+
+    Set as it opens, since a transport with these options would ignore the proxy's variables.
+    """
+    if event.endswith("connect_tcp.complete"):
+        connection = info["return_value"].get_extra_info("socket")
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        for name in ("TCP_KEEPIDLE", "TCP_KEEPALIVE", "TCP_KEEPINTVL"):  # the second is macOS's
+            if hasattr(socket, name):
+                connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), 60)
+
+
 async def _post(client: httpx.AsyncClient, tool: Tool, prompt: str) -> httpx.Response:
     """httpx times each read alone, so a server that drips bytes needs a deadline of our own."""
     url, headers, body = _url(tool), _headers(tool), request_body(tool, prompt)
     content = bytearray()
     async with (
         asyncio.timeout(tool.timeout),
-        client.stream("POST", url, headers=headers, json=body) as response,
+        client.stream(
+            "POST", url, headers=headers, json=body, extensions={"trace": _keep_alive}
+        ) as response,
     ):
         async for chunk in response.aiter_bytes():
             content += chunk

@@ -2,14 +2,16 @@
 
 import difflib
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from benchlib import taxonomy
 from benchlib.files import decode, read_exact
-from benchlib.model import Case
+from benchlib.model import Case, Label
 from benchlib.suites import giveaways, sources
 from benchlib.suites.comments import blank_comments, lexer_for
 
@@ -41,6 +43,7 @@ class Tree(Struct, frozen=True):
     blind: bool
     alone: bool  # one file, and not a folder
     versions: tuple[str, ...] = ()  # to hide
+    commented: frozenset[str] = frozenset()  # files that keep their comments; "" for a lone one
 
     @property
     def _secrets(self) -> giveaways.Secrets | None:
@@ -75,31 +78,82 @@ class Tree(Struct, frozen=True):
             shown[name] = entry
         return shown
 
+    def key(self, entry: sources.Entry) -> str:
+        """A file's name on both sides of a pair."""
+        return "" if self.alone else entry.name
+
+    def content(self, entry: sources.Entry) -> bytes | None:
+        """A file as the tool gets it, with every line where it was. None if it is left out."""
+        name, content, secrets = entry.name, read_exact(entry.path), self._secrets
+        text = as_text(name, content) if self.blind else None
+        if text is None:
+            tells = secrets and secrets.are_in(content.decode("latin-1"))
+            return None if tells and name not in self.case.labelled_files else content
+        if self.key(entry) not in self.commented:
+            text = blank_comments(name, text)
+        if self.alone:
+            text = _hide_own_name(text, name, self.case)
+        if secrets:
+            text = secrets.hide(text)
+        return text.encode()
+
     def read(self) -> dict[str, bytes]:
-        """The files as the tool gets them. Every line stays where it is."""
-        files, secrets = {}, self._secrets
-        for name, (real_name, path, _) in self.shown().items():
-            content = read_exact(path)
-            text = as_text(real_name, content) if self.blind else None
-            if text is not None:
-                text = blank_comments(real_name, text)
-                if self.alone:
-                    text = _hide_own_name(text, real_name, self.case)
-                if secrets:
-                    text = secrets.hide(text, taxonomy.language_of(name) is not None)
-                files[name] = text.encode()
-            elif (
-                real_name in self.case.labelled_files
-                or not secrets
-                or not secrets.are_in(content.decode("latin-1"))
-            ):
-                files[name] = content
-        return files
+        files = {name: self.content(entry) for name, entry in self.shown().items()}
+        return {name: content for name, content in files.items() if content is not None}
 
 
 def _lines(name: str, content: bytes) -> list[str]:
     text = as_text(name, content) or ""
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
+
+
+def _lost_lines(tree: Tree, files: dict[str, sources.Entry], flaws: list[Label]) -> Iterator[str]:
+    """The files in which a flaw's place holds something, and nothing once it is blinded."""
+    spans = defaultdict(list)
+    for flaw in flaws:
+        for path, lines in ((flaw.path, flaw.lines), *flaw.other_lines):
+            spans["" if tree.alone else path] += lines
+    for key, entry in files.items():
+        if spans.get(key):
+            before = _lines(entry.name, read_exact(entry.path))
+            after = _lines(entry.name, tree.content(entry) or b"")
+            for first, last in spans[key]:
+                had, has = ("".join(x[first - 1 : last]).strip() for x in (before, after))
+                if had and not has:
+                    yield key
+
+
+def _code(tree: Tree, entry: sources.Entry | None) -> list[str]:
+    """A blinded file, without the blanks and the empty docstrings that its comments leave."""
+    lines = (tree.content(entry) or b"" if entry else b"").decode("latin-1").split("\n")
+    return [re.sub(r"(?<=\S)\s+", "", line) for line in lines if line.strip(' \t\r"/*')]
+
+
+def checked(sides: list[Tree], flaws: list[list[Label]]) -> frozenset[str] | None:
+    """The files that must keep their comments, for a case or for both sides of a pair.
+
+    Every flaw's lines must be left, and the sides must differ. None if comments do not help.
+    """
+    files = [{tree.key(x): x for x in tree.entries() if not x.withheld} for tree in sides]
+    commented = {
+        key for each in zip(sides, files, flaws, strict=True) for key in _lost_lines(*each)
+    }
+    if len(sides) != 2:
+        return frozenset(commented)
+    labelled, changed = sides[0].case.labelled_files, set()
+    for key in sorted(files[0] | files[1], key=lambda key: key not in labelled):
+        old, new = (each.get(key) for each in files)
+        if not (old and new and read_exact(old.path) == read_exact(new.path)):
+            if _code(sides[0], old) != _code(sides[1], new):
+                return frozenset(commented)
+            changed.add(key)
+    commented |= changed & labelled or changed
+    whole = [replace(tree, commented=frozenset(commented)) for tree in sides]
+    for key in changed:
+        old, new = (each.get(key) for each in files)
+        if (old and whole[0].content(old)) != (new and whole[1].content(new)):
+            return frozenset(commented)
+    return None
 
 
 def unified_diff(name: str, old: bytes | None, new: bytes | None) -> str:

@@ -15,16 +15,13 @@ from benchlib.readers.agent import read_output
 from benchlib.readers.envelopes import unwrap
 from benchlib.readers.pieces import MAX_CHARS
 from benchlib.readers.recording import Call, parse_call
-from benchlib.record import traces
-from benchlib.record.apis import call_api
+from benchlib.record import stops, traces
+from benchlib.record.apis import call_api, settings_sent
 from benchlib.record.commands import Reply, run_command, start_and_end
 from benchlib.record.costs import price
 from benchlib.record.functions import call_function
 from benchlib.record.tasks import Task
 from benchlib.record.tools import LoadedTool, Tool
-from benchlib.taxonomy import any_of
-
-_LOCKED_OUT = re.compile(any_of("locked_out"), re.I)
 
 
 def total_cost(calls: list[Call]) -> float | None:
@@ -52,10 +49,15 @@ def _usage(reply: Reply, parsed: Parsed[Any], tool: Tool) -> Usage:
     return replace(usage, cost=cost)
 
 
-def is_locked_out(call: Call) -> bool:
-    """Whether it failed for a reason that every other call would meet, such as a wrong key."""
-    said = f"{call.failure}\n{call.raw[-4000:]}\n{call.stderr}"
-    return call.status == "agent_error" and bool(_LOCKED_OUT.search(said))
+def _why_unmeasured(call: Call, parsed: Parsed[Any], tool: Tool) -> str:
+    if parsed.status not in ("ok", "partial"):
+        return stops.refusal(call, parsed, settings_sent(tool))
+    # On Azure, the name is a deployment's, which its owner chose.
+    if stops.is_router(tool.model) or re.search(r"api-version|\.azure\.", tool.base_url or ""):
+        return ""
+    if tool.model and parsed.model and stops.is_other_model(tool.model, parsed.model):
+        return f"{tool.model} was asked for, and {parsed.model} answered; check --model"
+    return ""
 
 
 def _given(reply: Reply, task: Task, access: dict[str, Given], found: bool) -> dict[str, Given]:
@@ -93,7 +95,10 @@ def as_call(reply: Reply, task: Task, tool: Tool, access: dict[str, Given] | Non
         call = replace(call, raw=start_and_end(reply.raw), failure=failure)
     given = _given(reply, task, access or {}, bool(parsed.items)) if cases else {}
     usage = _usage(reply, parsed, tool)
-    return replace(call, status=parsed.status, usage=usage, steps=reply.steps, given=given)
+    call = replace(call, status=parsed.status, usage=usage, steps=reply.steps, given=given)
+    if task.prompt and task.answer is None and (why := _why_unmeasured(call, parsed, tool)):
+        return stops.unmeasured(call, why)
+    return call
 
 
 def call_tool(tool: LoadedTool, task: Task) -> Call:

@@ -23,8 +23,14 @@ from benchlib.record.tools import LoadedTool, Tool, find_command, header_variabl
 
 MAX_OUTPUT_BYTES = 256 << 20
 KEPT_CHARS = 2000  # from each end of output that is too long to read
-# These can name the suite, the case or the folder that the labels are in.
-_TELLTALE = re.compile(r"(BENCHLIB|NYX_BENCH|VIGOLIUM|PYTEST)_.*|MAKEFLAGS|MFLAGS|ARGS|OLDPWD")
+# These can name the suite or the case, or lead to the checkout that the labels are in, or the job.
+_TELLTALE = re.compile(
+    r"""(BENCHLIB|NYX_BENCH|VIGOLIUM|PYTEST)_.* | MAKEFLAGS | MFLAGS | ARGS | OLDPWD | INIT_CWD
+    | GIT_(.*DIR|.*DIRECTOR(Y|IES)|WORK_TREE|INDEX_FILE|PREFIX|URL|BRANCH|COMMIT) | JPY_SESSION_NAME
+    | (GITHUB|BUILDKITE|BITBUCKET|CIRCLE)_(?!.*(TOKEN|KEY|PAT)$).* | (RUNNER|CI)_.*
+    | ACTIONS_(?!ID_TOKEN).* | WORKSPACE | BUILD_(SOURCE|REPOSITORY).* | SYSTEM_.*DIRECTORY""",
+    re.X,
+)
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|^AUTHORIZATION$", re.I)
 # Ctrl-C reaches neither other threads nor the tools' own process groups, so calls watch this.
 stopping = threading.Event()

@@ -24,8 +24,10 @@ from benchlib.files import free_path, read_exact
 from benchlib.model import Suite, digest
 from benchlib.readers import series
 from benchlib.readers.recording import Call, Header, Line, Plan, refuse_conflict, split_rows
-from benchlib.suites import sources
+from benchlib.record import inputs
+from benchlib.suites import sources, tables
 
+_CHECKOUT_SECONDS = 5  # a copy or a checkout writes its files about this far apart
 ONE_NIGHT = timedelta(hours=12)  # an older run of a series is never added to
 _PLAIN = (str, bytes, int, float, complex, type(None), range, PurePath, Enum)
 _LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
@@ -52,9 +54,14 @@ def _unfinished(path: Path) -> bool:
     if any(plan.stopped_against for plan in plans):
         return False  # it gave its verdict, so --fresh asks for another
     due = {(case, n + 1) for plan in plans for case in plan.cases for n in range(plan.repeats)}
-    made = {(case, x.repeat) for x in lines if isinstance(x, Call) for case in x.cases}
+    calls = [x for x in lines if isinstance(x, Call) and not x.unmeasured]
+    made = {(case, x.repeat) for x in calls for case in x.cases}
     skipped = {case for plan in plans for case in plan.skipped}
     return not due or any(case not in skipped for case, _ in due - made)
+
+
+def last_header(path: Path) -> Header:
+    return [x for x in _lines(read_exact(path)) if isinstance(x, Header)][-1]
 
 
 def runs_of(name: str | None, folder: Path) -> list[Path]:
@@ -101,9 +108,11 @@ class _Fit(NamedTuple):
 class RunFinder:
     """Finds the run on a suite that a header describes."""
 
-    def __init__(self, header: Header, suite: Suite) -> None:
-        self.settings, self.suite = header.identity, suite
-        self.header = replace(header, identity=digest(self.settings, *_about(header)))
+    def __init__(self, header: Header, suite: Suite, named: inputs.Inputs | None = None) -> None:
+        self.settings, self.suite, self.named = header.identity, suite, named or inputs.Inputs()
+        identity = digest(self.settings, *_about(header))
+        self.header = replace(header, identity=identity, inputs=self.named.digests())
+        self.edited: dict[Path, str] = {}  # the recordings that fit but for these inputs
         self.cases = {case.id: case for case in suite.all_cases}
         self.digests: dict[str, str | None] = {}
 
@@ -120,6 +129,9 @@ class RunFinder:
         for paths in (alone, tonight):
             if fits := {path: fit for path in paths if (fit := self._fit(path))}:
                 return max(fits, key=fits.__getitem__)
+        for path in list(self.edited)[-1:]:
+            message = f"{self.edited[path]} changed since {path.stem}, so this is a new run"
+            warnings.warn(message, InputWarning, stacklevel=2)
         words = filter(None, (self.header.tool, self.header.model or self.header.version))
         return free_path(folder, _file_name("-".join(words)), ".jsonl")
 
@@ -133,6 +145,11 @@ class RunFinder:
         path = folder / f"{checked_name(name)}.jsonl"
         if path.exists() and not self._fit(path):
             refuse_conflict(path, split_rows(read_exact(path)))
+            if path in self.edited:
+                raise InputError(
+                    f"{path}: {self.edited[path]} changed since it was recorded; "
+                    "choose another --name, or give --fresh"
+                )
             raise InputError(
                 f"{path}: holds another tool, version, prompt or suite, or the function was "
                 "edited; choose another --name"
@@ -159,13 +176,31 @@ class RunFinder:
         # An import has no settings but those in its header.
         return "" if found.imported and self.header.imported else None
 
+    def _changed_inputs(self, path: Path, lines: list[Line]) -> list[str]:
+        if not any(isinstance(x, Call) and x.status in ("ok", "partial") for x in lines):
+            return []  # it holds no answer to mix with, so the mended script may go on
+        before = [x.inputs for x in lines if isinstance(x, Header)][-1]
+        if before is not None:
+            return inputs.changed(before, self.header.inputs or {})
+        # Earlier releases kept no digests. Times tell of files, and nothing tells of variables.
+        since = path.stat().st_mtime + _CHECKOUT_SECONDS
+        newer = [x.name for x in self.named.files() if x.stat().st_mtime > since]
+        return [inputs.ENVIRONMENT, *newer] if self.named.variables else newer
+
+    def _is_of_neighbour(self, found: Header) -> bool:
+        """Whether it is of another suite that is still in this suite's folder."""
+        if found.suite != self.suite.name or found.suite_file in (None, self.suite.file):
+            return False
+        suffixes = (".json", ".jsonl", ".yaml", ".yml", *tables.SUFFIXES)
+        return any((self.suite.root / f"{found.suite_file}{x}").is_file() for x in suffixes)
+
     def _fit(self, path: Path) -> _Fit | None:
         """None for a recording of another setup or another suite."""
         found = _header(path)
         if not found or (found.tool, _about(found)) != (self.header.tool, _about(self.header)):
             return None
         lines = list(_lines(read_exact(path)))
-        if (made_in := self._made_in(found, lines)) is None:
+        if (made_in := self._made_in(found, lines)) is None or self._is_of_neighbour(found):
             return None
         planned: dict[str, str] = {}
         for line in lines:
@@ -175,7 +210,12 @@ class RunFinder:
         share = unchanged / max(1, len(planned))
         shares_ids = not planned or not self.cases.keys().isdisjoint(planned)
         fit = _Fit(share > 0.5, made_in == self.suite.name and shares_ids, share)
-        return fit if fit.most_unchanged or fit.same_folder else None
+        if not (fit.most_unchanged or fit.same_folder):
+            return None
+        if names := self._changed_inputs(path, lines):
+            self.edited[path] = ", ".join(names).replace(inputs.ENVIRONMENT, "a variable of `env`")
+            return None
+        return fit
 
 
 def code_digest(function: Callable[..., Any]) -> str:

@@ -11,8 +11,8 @@ from typing import Protocol
 from benchlib.errors import InputWarning
 from benchlib.readers.recording import Call
 from benchlib.record import workers
-from benchlib.record.calls import is_locked_out
 from benchlib.record.commands import stopping
+from benchlib.record.stops import is_locked_out
 from benchlib.record.tasks import Task
 from benchlib.workspace.options import Budget
 
@@ -38,6 +38,7 @@ def run(
     budget: Budget | None = None,
     progress: Progress = lambda done, total: None,
     should_stop: Callable[[], bool] = lambda: False,
+    check: Callable[[Call], Call] = lambda call: call,
 ) -> tuple[int, list[Call]]:
     """Do what the store lacks, saving each call as it ends. Gives the number lacking, and calls."""
     budget = budget or Budget()
@@ -51,20 +52,31 @@ def run(
         allowed, turned_away = len(waiting), 0
         try:
             progress(0, allowed)
-            for task, call in _as_they_end(pool, backend, waiting, budget, should_stop):
+            for task, ended in _as_they_end(pool, backend, waiting, budget, should_stop):
+                call = check(ended)
                 store.save(task, call)
                 calls.append(call)
                 progress(len(calls), allowed)
                 turned_away = turned_away + 1 if task.answer is None and is_locked_out(call) else 0
-                if turned_away == GIVE_UP_AFTER and waiting:
-                    message = f"stopped: {turned_away} calls in a row could not reach the model"
-                    warnings.warn(message, InputWarning, stacklevel=2)
+                if call.unmeasured or (turned_away == GIVE_UP_AFTER and waiting):
+                    unreached = f"{turned_away} calls in a row could not reach the model"
+                    why = call.failure if call.unmeasured else unreached
+                    warnings.warn(f"stopped: {why}", InputWarning, stacklevel=2)
                     waiting.clear()  # calls under way are still saved
         except BaseException:
             stopping.set()
             afterwards.callback(stopping.clear)
             raise
     return len(missing), calls
+
+
+def _take(waiting: deque[Task], running: list[Task]) -> Task | None:
+    """The next task, but never one whose twin is staged now, where either could read the other."""
+    for index, task in enumerate(waiting):
+        if not any(map(task.is_twin_of, running)):
+            del waiting[index]
+            return task
+    return None
 
 
 def _as_they_end(
@@ -80,7 +92,8 @@ def _as_they_end(
     spent, cap = 0.0, math.inf if budget.max_cost is None else budget.max_cost
     while True:
         while waiting and len(running) < width and spent < cap and not should_stop():
-            task = waiting.popleft()
+            if (task := _take(waiting, list(running.values()))) is None:
+                break
             running[pool.submit(backend, task.packed() if budget.scheduler else task)] = task
         if not running:
             return

@@ -19,10 +19,11 @@ from benchlib.record.costs import estimate
 from benchlib.record.identity import RunFinder, in_series
 from benchlib.record.prompts import review_prompt
 from benchlib.record.runs import Recorded, RunStore, make_header
-from benchlib.record.staging import StagedCase, stage_all, warn_of_skipped
+from benchlib.record.staging import StagedCase, stage_all, warn_of_skipped, withheld_notice
 from benchlib.record.tasks import agent_tasks, draw, scanner_tasks
 from benchlib.record.tools import Tool, load_tool
 from benchlib.record.workers import progress_bar
+from benchlib.stats.outcome import NOT_MEASURED, Reason
 from benchlib.suites import load_suite
 from benchlib.suites.decisions import carried_over
 from benchlib.workspace import StrPath
@@ -125,7 +126,7 @@ def record_run(
     header = make_header(loaded, suite, prompt, setup.blind, view=view)
     if recording.fresh:
         header = in_series(header, recording.name)
-    store = RunStore(RunFinder(header, suite), recording.out, recording.name, drawn)
+    store = RunStore(RunFinder(header, suite, loaded.named), recording.out, recording.name, drawn)
     saved = store.attempts(tasks) if any(each.skipped for each in staged) else {}
     warn_of_skipped([each for each in staged if (each.case, recording.repeats) not in saved])
 
@@ -138,10 +139,18 @@ def record_run(
         guess = estimate(loaded, missing[: budget.max_calls], store.path, store.finder.header)
         withheld = tuple(_withheld(loaded, staged))
         return replace(store.outcome(tasks, len(missing), []), withheld=withheld, estimate=guess)
+    should_stop = race.should_stop if race else lambda: False
+    made = loop.run(tasks, backend, race or store, budget, progress, should_stop, store.checked)
+    result = store.outcome(tasks, *made)
+    if result.calls and (notice := withheld_notice(staged)):
+        print(notice, file=sys.stderr)
     if race is None:
-        return store.outcome(tasks, *loop.run(tasks, backend, store, budget, progress))
-    needed, calls = loop.run(tasks, backend, race, budget, progress, race.should_stop)
-    return replace(store.outcome(tasks, needed, calls), comparison=race.comparison())
+        return result
+    change = race.comparison()
+    if result.unmeasured:
+        text = f"The run stopped: {result.unmeasured}"
+        change = change.with_reasons([Reason("incomplete", NOT_MEASURED, text)])
+    return replace(result, comparison=change)
 
 
 @overload

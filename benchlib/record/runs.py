@@ -16,15 +16,18 @@ from benchlib.files import append_lines, locked, read_exact, write
 from benchlib.model import Attempt, Run, Suite, View
 from benchlib.readers import recording, series
 from benchlib.readers.recording import Call, Header, Line, Plan, read_lines, split_rows
+from benchlib.record import inputs, stops
 from benchlib.record.calls import take_answer, total_cost
 from benchlib.record.costs import Estimate
-from benchlib.record.identity import RunFinder, runs_of
+from benchlib.record.identity import RunFinder, last_header, runs_of
 from benchlib.record.prompts import Prompt
 from benchlib.record.tasks import Task
 from benchlib.record.tools import LoadedTool
 from benchlib.stats.pair import TwoRuns
 
 IMPORTED = "imported"  # the identity of a tool that answered elsewhere
+_USABLE = ("ok", "partial")
+_TYPED = ("", ".txt", ".md", ".yaml", ".yml", ".toml")  # people write such files; tools seldom do
 
 
 def _repair(path: Path) -> bool:
@@ -68,6 +71,8 @@ class Recorded(Struct, frozen=True):
     estimate: Estimate | None = None  # on a dry run, for the calls that are allowed
     comparison: TwoRuns | None = None  # with `against`
     stopped_early: bool = False
+    unmeasured: str = ""  # why the calls stopped, if the tool was refused or is another by now
+    absent: tuple[str, ...] = ()  # cases with no answer, whose source is not there to show
 
 
 def make_header(
@@ -93,6 +98,7 @@ def make_header(
         notes=notes,
         suite=suite.name,
         view=view,
+        suite_file=suite.file,
     )
 
 
@@ -114,6 +120,9 @@ class RunStore:
         self.sample = sample or {}  # as in `Plan`, if the tasks are those of a sample
         self.folder = Path(folder) if folder else workspace.output(workspace.RUNS)
         self.path = self._find()
+        self.inputs: inputs.Digests = {}  # as the recording has them, once it is opened
+        self.models: set[str] = set()  # that have answered in it
+        self.is_first_call = True
 
     def _append(self, line: Line) -> None:
         try:
@@ -157,7 +166,10 @@ class RunStore:
             ]
             if cases:
                 left.append(replace(task, cases=tuple(cases)))
-        return left
+        # If the refusal was about one case after all, that case must not block the others.
+        calls = read_lines(self.path)[2] if left and self.path.exists() else []
+        refused = {case for call in calls if call.unmeasured for case in call.cases}
+        return sorted(left, key=lambda task: task.cases[0].case in refused)
 
     def _add_to_scope(self, tasks: list[Task]) -> None:
         run, repeats = recording.read(self.path), max(x.repeat for x in tasks)
@@ -169,8 +181,8 @@ class RunStore:
                 new[case] = source
         sample = {} if self.sample in run.samples or all(self.sample.values()) else self.sample
         withdrawn = self._replaced_by_sample(run)
-        if new or sample or withdrawn:
-            skipped = {each.case for task in tasks for each in task.cases if each.skipped}
+        skipped = {each.case for task in tasks for each in task.cases if each.skipped}
+        if new or sample or withdrawn or skipped - run.unasked - {x.case for x in run.attempts}:
             plan = Plan(new, repeats, sample, skipped=tuple(sorted(skipped)), withdrawn=withdrawn)
             self._append(plan)
 
@@ -200,7 +212,49 @@ class RunStore:
             if self.finder.header.imported:
                 self.missing(tasks)  # refuses other answers before anything is written
             self._add_to_scope(tasks)
-            yield self.missing(tasks)
+            if missing := self.missing(tasks):
+                answers = (x.parsed for x in recording.read(self.path).attempts)
+                self.models = {x.model for x in answers if x.model and x.status in _USABLE}
+                before = last_header(self.path).inputs or {}
+                outputs = {name: x for name, x in before.items() if x == inputs.OUTPUT}
+                self._note_inputs((self.finder.header.inputs or {}) | outputs)
+            yield missing
+
+    def _note_inputs(self, digests: inputs.Digests) -> None:
+        self.inputs, header = digests, last_header(self.path)
+        if digests != (header.inputs or {}):
+            self._append(replace(header, inputs=digests))
+
+    def _edited_files(self) -> list[str]:
+        """Those that changed during the calls, but for what the tool writes, such as a log."""
+        edited = []
+        for name in inputs.changed(self.inputs, self.finder.named.digests()):
+            is_typed = name in self.inputs and Path(name).suffix in _TYPED
+            if inputs.is_code(name) or (is_typed and not self.is_first_call):
+                edited.append(name)
+                continue
+            if name in self.inputs and not self.is_first_call:
+                message = f"{name} changed during the run; unless the tool wrote it, give --fresh"
+                warnings.warn(message, InputWarning, stacklevel=2)
+            self._note_inputs(self.inputs | {name: inputs.OUTPUT})
+        self.is_first_call = False
+        return edited
+
+    def checked(self, call: Call) -> Call:
+        """The call, set aside if it is not by the agent that gave the run's other answers."""
+        if edited := self._edited_files():
+            return stops.unmeasured(call, f"{', '.join(edited)} changed during the run")
+        header = self.finder.header
+        if header.kind == "scanner" or call.status not in _USABLE:
+            return call
+        if (model := recording.parse_call(call, header.kind).model) and not stops.is_router(
+            header.model
+        ):
+            if self.models and model not in self.models:
+                why = f"{model} answered, in a run of {', '.join(sorted(self.models))}"
+                return stops.unmeasured(call, f"{why}; give --fresh or a new --name")
+            self.models.add(model)
+        return call
 
     def save(self, task: Task, call: Call) -> None:
         self._append(call)
@@ -222,11 +276,16 @@ class RunStore:
 
     def outcome(self, tasks: list[Task], needed: int, calls: list[Call]) -> Recorded:
         wanted = {(each.case, task.repeat) for task in tasks for each in task.cases}
-        attempts = [each.parsed for key, each in self.attempts(tasks).items() if key in wanted]
+        saved = self.attempts(tasks)
+        attempts = [each.parsed for key, each in saved.items() if key in wanted]
         statuses = Counter[str](parsed.status for parsed in attempts)
         statuses += Counter(not_attempted=len(wanted) - len(attempts))
         failure = next((parsed.detail for parsed in attempts if parsed.status != "ok"), "")
         result = Recorded(self.path, needed, len(calls), total_cost(calls), dict(statuses), failure)
+        answered = {case for case, _ in saved}
+        absent = {each.case for task in tasks for each in task.cases if each.is_absent}
+        stopped = next((str(call.failure) for call in calls if call.unmeasured), "")
+        result = replace(result, unmeasured=stopped, absent=tuple(sorted(absent - answered)))
         if not self.path.exists():
             return result
         run = recording.read(self.path)

@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
@@ -15,13 +16,15 @@ import pygments
 from msgspec import Struct
 from msgspec.structs import replace
 
+from benchlib import taxonomy
 from benchlib.errors import InputError, InputWarning
-from benchlib.files import read_exact, write
+from benchlib.files import inside, read_exact, write
 from benchlib.model import Case, Suite, View, digest
 from benchlib.readers.recording import Staged
 from benchlib.record import blinding
 from benchlib.record.blinding import Tree, as_text, unified_diff
 from benchlib.record.prompts import MAX_PROMPT_BYTES, Prompt
+from benchlib.stats import words
 from benchlib.suites import cache, comments, giveaways, scanning, sources
 
 _LIMIT = f"the {MAX_PROMPT_BYTES >> 20} MiB that a prompt may hold"
@@ -53,6 +56,7 @@ class StagedCase(Struct, frozen=True):
     base: Tree | None = None  # in the diff view
     size: int | None = None  # about how many characters it adds to a prompt, if that is known
     skipped: str = ""  # why no call is made, so that the case counts as missing
+    is_absent: bool = False  # the reason is that its source, or a labelled file, is not there
     folder: str = ""  # where its files go, as one of many in a whole-suite scan
     carried: Contents | None = None
 
@@ -115,7 +119,7 @@ def _what_shapes(tree: Tree) -> tuple[object, ...]:
     case = tree.case
     chosen = case.include, case.exclude, case.private, sorted(case.labelled_files)
     names = (case.id, case.path) if tree.alone else ()
-    return names, case.is_real_project, chosen, tree.blind, tree.versions
+    return names, case.is_real_project, chosen, tree.blind, tree.versions, sorted(tree.commented)
 
 
 def _listing_size(shown: dict[str, sources.Entry]) -> int:
@@ -243,8 +247,62 @@ def stage_all(
     if fetch:
         _prune_staged()
         faults = cache.fetch_all(needed)
-    plans = (stage(suite, case, blind, view, lists_source) for case in ordered)
-    return [replace(plan, skipped=faults.get(plan.case, plan.skipped)) for plan in plans]
+    plans = []
+    for case in ordered:
+        plan = stage(suite, case, blind, view, lists_source)
+        if why := faults.get(case.id) or _lacking(suite, case):
+            plan = replace(plan, skipped=why, is_absent=True)
+        plans.append(plan)
+    return _checked(suite, plans) if blind else plans
+
+
+def _lacking(suite: Suite, case: Case) -> str:
+    """A flaw that is in no file of the source could only be missed."""
+    found = sources.locate(suite.root, case)
+    if not (found and found.is_dir()):
+        return ""
+    for label in (x for x in case.labels if x.vulnerable):
+        paths = [path for path in (label.path, *dict(label.other_lines)) if path]
+        if paths and not any(inside(found, path, f"case {case.id}").exists() for path in paths):
+            return f"the labelled file {paths[0]} is not in the source"
+    return ""
+
+
+def _checked(suite: Suite, plans: list[StagedCase]) -> list[StagedCase]:
+    """Where blinding would take a flaw away, the files keep their comments, on both sides."""
+    groups = defaultdict(list)
+    for case in suite.all_cases:
+        if sources.locate(suite.root, case):
+            groups[(case.pair,) if case.pair else case.id].append(case)
+    planned = {plan.case: plan for plan in plans}
+    for cases in groups.values():
+        own = [planned[x.id] for x in cases if x.id in planned and not planned[x.id].skipped]
+        if not own:
+            continue
+        flaws = [[label for label in case.labels if label.vulnerable] for case in cases]
+        kept = blinding.checked(_trees(suite, cases, True, own[0].head.versions), flaws)
+        if kept:
+            files = ", ".join(sorted(kept)) or "its file"
+            message = f"{', '.join(x.case for x in own)}: comments are shown in {files}"
+            warnings.warn(f"{message}, as the flaw or the fix is in one", InputWarning, 2)
+            for plan in own:
+                head, base = (x and replace(x, commented=kept) for x in (plan.head, plan.base))
+                planned[plan.case] = replace(plan, head=head, base=base)
+        elif kept is None and len({sources.digest(suite.root, case) for case in cases}) > 1:
+            why = "the two sides of the pair look the same once they are blinded"
+            planned |= {plan.case: replace(plan, skipped=why) for plan in own}
+    return list(planned.values())
+
+
+def withheld_notice(cases: list[StagedCase]) -> str:
+    """How much of the projects' code was taken for tests or the like, and so is not reviewed."""
+    count = 0
+    for tree in (each.head for each in cases if each.head.case.is_real_project):
+        all_files = {x.name for x in replace(tree, blind=False).entries() if not x.withheld}
+        hidden = all_files - {x.name for x in tree.entries() if not x.withheld}
+        count += sum(taxonomy.language_of(name) is not None for name in hidden)
+    files = words.plural(count, "source file")
+    return f"Blinding withheld {files}, such as tests; --dry-run lists them." if count else ""
 
 
 def warn_of_skipped(cases: list[StagedCase]) -> None:

@@ -48,6 +48,13 @@ class Task(Struct, frozen=True):
         added = self.cases[0].size
         return len(self.prompt.text) + added if self.prompt and added else None
 
+    def is_twin_of(self, other: "Task") -> bool:
+        """Whether the two show an agent the two sides of a pair."""
+        if not (self.prompt and self.cases and other.cases):
+            return False
+        mine, theirs = self.cases[0].head.case, other.cases[0].head.case
+        return bool(mine.pair) and mine.pair == theirs.pair and mine.id != theirs.id
+
     def write_files(self, folder: Path) -> None:
         """Put the staged files in `folder`, one case at a time."""
         folder.mkdir(parents=True, exist_ok=True)

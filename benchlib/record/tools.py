@@ -21,6 +21,7 @@ from benchlib.errors import InputError, InputWarning, unknown
 from benchlib.files import read_group, read_text, relative_path, schema, walk
 from benchlib.model import digest
 from benchlib.readers.formats import Definitions
+from benchlib.record import inputs
 from benchlib.record.identity import code_digest
 
 _NO_FILE = Path("function")  # where messages place a function that no file declares
@@ -71,6 +72,7 @@ class LoadedTool(Tool, frozen=True):
 
     rule_files: dict[str, bytes] = {}
     identity: str = ""  # a digest of the settings that can change an answer
+    named: inputs.Inputs = inputs.Inputs()  # the files and variables that those settings name
     definitions: Definitions | None = None  # the formats and rule maps that its output is read by
     review: Callable[..., Any] | None = None  # what `function` names
 
@@ -251,6 +253,12 @@ def _check(tool: Tool, where: str, model_given: bool) -> None:
         raise InputError(f"{where}: give either `command` or, for an agent, `api` or `function`")
     if tool.api and not (tool.base_url or "").startswith(("http://", "https://")):
         raise InputError(f"{where}: base_url must start with http:// or https://; fix it")
+    is_nyx_scan = Path(tool.command or "").name == "nyx" and "scan" in tool.args
+    if is_nyx_scan and "--no-verify" not in tool.args:
+        raise InputError(
+            f"{where}: it would run the code under review; add --no-verify to its args, "
+            "or delete this entry to get the preset"
+        )
     _warn_of_unused_keys(tool, where)
     if not tool.model and (tool.api or any("{model}" in word for word in tool.args)):
         raise InputError(f"{where}: no model; give one with --model or the key `model`")
@@ -326,10 +334,16 @@ def load_tool(
         prompt=tool.prompt and _anchor(tool.prompt, folder),
         version_command=tuple(_anchor(x, folder) for x in asking or tool.version_command),
     )
+    named = inputs.Inputs()
+    if command:
+        words = inputs.own_program(command, folder, bool(tool.version_command))
+        words += [word for word in tool.args if word not in tool.files]
+        named = inputs.named_in(words, tool.env, folder, tool.api_key_env)
     return LoadedTool(
         **asdict(tool),
         rule_files=rule_files,
         identity=identity,
+        named=named,
         definitions=Definitions(tool.name).loaded(),
         review=review,
     )

@@ -76,11 +76,14 @@ def judged_by(label: Label | None) -> str | None:
 
 
 def left_out(suite: Suite, run: Run, digests: dict[str, str | None]) -> dict[str, str]:
-    """The cases outside the run's scope, each `stale` or `out_of_scope`. `digests` is a cache."""
+    """The cases that the run is not scored on, each with its status. `digests` is a cache."""
     cases = {}
     for case in suite.cases if run.scope is not None else ():
         if not run.scope or case.id not in run.scope:
             cases[case.id] = "out_of_scope"
+            continue
+        if case.id in run.unasked:
+            cases[case.id] = "not_attempted"
             continue
         key = f"{run.view == 'diff'} {case.id}"
         if key not in digests:

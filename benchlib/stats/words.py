@@ -154,6 +154,7 @@ def run_mark(sample: object, stopped_early: object) -> str:
 def one_line(text: object, limit: int = 2000) -> str:
     """Tool text without the control characters that would steer a terminal."""
     line = _CONTROL.sub(" ", str(text)).strip()
+    line = re.sub(r"^(?=::)|(?<=##)(?=\[)", r"\\", line)  # GitHub obeys `::error::` and `##[error]`
     return line if len(line) <= limit else line[: limit - 1] + "\u2026"
 
 

@@ -1,13 +1,17 @@
-"""The folder that holds fetched sources. An entry is there whole, or not at all."""
+"""The folder that holds fetched sources. One that has lost a file is fetched again."""
 
+import json
 import os
 import shutil
+import zlib
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 import platformdirs
 
 from benchlib.errors import InputError
+from benchlib.files import write
 from benchlib.model import Case, Pin, digest
 
 
@@ -31,10 +35,51 @@ def describe(pin: Pin) -> str:
     return f"{pin.name} at {pin.version[:12]}" if pin.kind == "git" else f"{pin.name} {pin.version}"
 
 
+def _listing(target: Path) -> Path:
+    return home() / "listings" / target.name
+
+
+def _is_whole(target: Path) -> bool:
+    """Whether each file is as it was fetched. Only those that were written since are read."""
+    try:
+        fetched = _listing(target).stat().st_mtime_ns
+        for name, (size, checksum) in json.loads(_listing(target).read_bytes()).items():
+            found = os.stat(f"{target}/{name}")
+            is_newer = found.st_mtime_ns >= fetched
+            if found.st_size != size or (is_newer and _about(target / name)[1] != checksum):
+                return False
+    except (OSError, ValueError):
+        return False
+    return target.is_dir()
+
+
+def _about(file: Path) -> tuple[int, int]:
+    content = file.read_bytes()
+    return len(content), zlib.crc32(content)
+
+
+def _fill(target: Path, draft: Path, unpack: Callable[[Path], Path]) -> None:
+    shutil.rmtree(draft, ignore_errors=True)  # left by a process that was killed
+    draft.mkdir()
+    try:
+        unpacked = unpack(draft)
+        if target.exists():
+            target.rename(draft / "damaged")
+        unpacked.rename(target)
+    except InputError:
+        # What an earlier release fetched has no listing. If it cannot be had again, it must do.
+        if _listing(target).exists() or not target.is_dir():
+            raise
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    files = (path for path in target.rglob("*") if path.is_file())
+    write(_listing(target), json.dumps({str(x.relative_to(target)): _about(x) for x in files}))
+
+
 def fetch(pin: Pin, unpack: Callable[[Pin, Path], Path] | None = None) -> Path:
     """The source's folder, downloaded if need be. An `InputError` says why it cannot be had."""
     target = folder(pin)
-    if target.is_dir():
+    if _is_whole(target):
         return target
     # Imported here, as scoring looks into the cache and never fills it.
     from filelock import FileLock
@@ -47,13 +92,8 @@ def fetch(pin: Pin, unpack: Callable[[Pin, Path], Path] | None = None) -> Path:
         draft.parent.mkdir(parents=True, exist_ok=True)
         target.parent.mkdir(exist_ok=True)
         with FileLock(f"{draft}.lock"):
-            if not target.is_dir():
-                shutil.rmtree(draft, ignore_errors=True)  # left by a process that was killed
-                draft.mkdir()
-                try:
-                    unpack(pin, draft).rename(target)
-                finally:
-                    shutil.rmtree(draft, ignore_errors=True)
+            if not _is_whole(target):
+                _fill(target, draft, partial(unpack, pin))
     except (InputError, OSError) as error:
         raise InputError(f"{describe(pin)} cannot be fetched: {error}") from None
     return target
@@ -68,8 +108,9 @@ def fetch_all(cases: Iterable[Case], bases: bool = True) -> dict[str, str]:
             if pin not in faults:
                 try:
                     fetch(pin)
+                    faults[pin] = ""
                 except InputError as error:
                     faults[pin] = str(error)
-            if pin in faults:
+            if faults[pin]:
                 missing[case.id] = faults[pin]
     return missing

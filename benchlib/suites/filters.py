@@ -1,6 +1,7 @@
 """The six filters, from arguments or from the environment."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
@@ -64,9 +65,20 @@ _FACETS: dict[str, tuple[str, Callable[[Case], Iterable[str]], Callable[[str], s
 }
 
 
+def _sides(wanted: tuple[str, ...], cases: tuple[Case, ...]) -> tuple[str, ...]:
+    """A pair's id stands for both of its sides, unless a case has that id too."""
+    ids = {case.id.casefold() for case in cases}
+    pairs = defaultdict(list)
+    for case in cases:
+        if case.pair and case.pair.casefold() not in ids:
+            pairs[case.pair.casefold()].append(case.id)
+    return tuple(side for name in wanted for side in pairs.get(name.casefold(), [name]))
+
+
 def select(suite: Suite, filters: Filters) -> Suite:
     """Narrow a suite. A filter that matches nothing is an error that lists what exists."""
     cases = suite.cases
+    filters = replace(filters, case=_sides(filters.case, cases))
     for name, (kind, values, key) in _FACETS.items():
         if wanted := getattr(filters, name):
             known = {value for case in cases for value in values(case)}

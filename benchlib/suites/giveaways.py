@@ -54,15 +54,17 @@ ADVISORY = re.compile(
 _STATED = re.compile(r"""^[ \t]{0,4}"?version"? *[:=] *["']?v?(\d+\.\d[\w.+-]*)""", re.I | re.M)
 # `__version__ = "4.2"`, `VERSION = (4, 2, 1, "final")`, `exports.version = "4.2.1"`
 _ASSIGNED = re.compile(
-    r"""(\b(?:(?:__version__|VERSION)\b ["']? (?:[ ]*:[ ]*\w+)? [ ]*[:=][ ]* ["']v? (?=\d+\.\d)
-          | version ["']? [ ]*[:=][ ]* ["']v? (?=\d+\.\d+\.\d) )) [\w.+-]+ (?=["'])""",
+    r"""(?P<start> \b(?P<name> VERSION | _*version(?:_info|_tuple)?_* )
+        (?: ["']? (?:[ ]*:[ ]*\w+)? [ ]*[:=][ ]* ["']v?
+          | (?::[^=\n]{1,60})? [ ]*=[ ]* \w*[(\[]\s* ))
+        (?P<value> \d+\.\d[\w.+-]* (?=["']) | \d+ (?:\s*,\s*\d+)+ )""",
     re.X,
 )
-_IN_PARTS = re.compile(
-    r"""(\b(?:VERSION|_*version(?:_info|_tuple)?_*) (?::[^=\n]{1,60})? [ ]*=[ ]* \w*[(\[]\s*)
-        (\d+ (?:\s*,\s*\d+)+)
-      | (\b_*(?:VERSION_)?(?:MAJOR|MINOR|PATCH|MICRO)(?:_VERSION)? [ ]*=[ ]*) (\d+)\b""",
-    re.X,
+_PART = re.compile(r"(\b_*(?:VERSION_)?(MAJOR|MINOR|PATCH|MICRO)(?:_VERSION)?[ ]*=[ ]*)\d+\b")
+_HAS_TESTS = re.compile(
+    r"@\w*Test|\[(Test|Fact|Theory)|junit|testng|kotest|[xn]unit|PHPUnit|TestCase|\btest[A-Z_]"
+    r"|assert|extends \w*Test",
+    re.I,
 )
 
 
@@ -82,6 +84,9 @@ def _only_sounds_like_tests(path: Path) -> bool:
     """Python code for users, such as `django/test/` or `jinja2/tests.py`, defines no test."""
     is_command = path.parent.match("management/commands")
     is_module = path.name in ("test", "test.py", "tests.py")
+    if path.name.endswith(("_test.py", "_tests.py")) and path.is_file():  # such as `lab_test.py`
+        text = path.read_text("latin-1")
+        return "def " in text and not _HAS_TESTS.search(text) and not _PYTHON_TEST.search(text)
     if not (is_command or (is_module and (path.parent / "__init__.py").exists())):
         return False
     if path.is_dir() and (_holds_named_tests(path) or not (path / "__init__.py").exists()):
@@ -120,14 +125,18 @@ def _why_file(name: str, path: Path) -> str | None:
     is_code = taxonomy.language_of(own) is not None
     if _CHANGELOG.fullmatch(own) and (at_top or not is_code):
         return "a changelog"
-    if _MAYBE_CHANGELOG.fullmatch(own) and not is_code and (at_top or not path.suffix):
+    # `security.xml` is a setting, and `news.html` a page; `NEWS.html` is for people.
+    is_notes = not path.suffix or (at_top and (path.stem.isupper() or own.startswith("changes")))
+    if _MAYBE_CHANGELOG.fullmatch(own) and not is_code and is_notes:
         return "a changelog"
     if own.endswith(".txt") and not matches(own, "cmakelists.txt requirements*"):
         return None if "templates/" in name else "documentation"
     if name == "setup.py":
         return "package metadata"
-    if re.search(r"[a-z]Tests?\.(java|kt|cs|php)$", name):
-        return "tests"
+    if re.search(r"[a-z]Tests?\.(java|kt|cs|php)$", name):  # or a `LabTest` of a hospital's app
+        return (
+            "tests" if not path.is_file() or _HAS_TESTS.search(path.read_text("latin-1")) else None
+        )
     return _reason(own, _FILES)
 
 
@@ -143,23 +152,32 @@ class Secrets:
     """Hides advisory ids and a project's versions, and keeps names valid and lines in place."""
 
     def __init__(self, versions: Iterable[str]) -> None:
-        spelt = [re.escape(x) for x in sorted(versions, key=len, reverse=True) if "." in x]
-        either = "|".join(spelt) or "(?!)"
-        self.version = re.compile(rf"(?<!\d)(?<!\d\.)(?:{either})(?!\.?\d)")
+        self.versions = sorted((x for x in versions if "." in x), key=len, reverse=True)
+        # Two numbers may be anything, as in `TLSv1.2`, so they are the version only in `"v1.2"`.
+        spelt = [
+            rf"(?<=[\"']v){re.escape(x)}(?=[\"'])" if re.fullmatch(r"\d+\.\d+", x) else re.escape(x)
+            for x in self.versions
+        ]
+        self.version = re.compile(rf"(?<!\d)(?<!\d\.)(?:{'|'.join(spelt) or '(?!)'})(?!\.?\d)")
 
     def are_in(self, text: str) -> bool:
         return bool(ADVISORY.search(text) or self.version.search(text))
 
-    def hide(self, text: str, is_code: bool = False) -> str:
-        def version(found: re.Match[str]) -> str:
-            if found[0].count(".") > 1:
-                return "0.0.0"
-            # In code, a bare `1.5` is a number, whatever the version is.
-            before = found.string[found.string.rfind("\n", 0, found.start()) + 1 : found.start()]
-            is_quoted = any(before.count(quote) % 2 for quote in "\"'`")
-            return "0.0" if is_quoted or not is_code or "version" in before.lower() else found[0]
+    def _assigned(self, found: re.Match[str]) -> str:
+        """Only the project's own version goes. That of a protocol or a dependency is code."""
+        start, name, value = found.group("start", "name", "value")
+        numbers = re.sub(r"\s*,\s*", ".", value)
+        is_attribute = start.startswith(('version="', "version='"))  # as in <svg version="1.1">
+        is_known = numbers in self.versions and not is_attribute
+        if not (is_known or "_" in name or (name == "VERSION" and numbers.count(".") > 1)):
+            return found[0]
+        return start + (re.sub(r"\d+", "0", value) if "," in value else "0.0.0")
 
+    def hide(self, text: str) -> str:
         # Each id gets a name of its own, so that an import still finds its renamed file.
         text = ADVISORY.sub(lambda m: "x" + digest(re.sub(r"[-_ ]", "", m[0].lower()))[:6], text)
-        text = _ASSIGNED.sub(r"\g<1>0.0.0", self.version.sub(version, text))
-        return _IN_PARTS.sub(lambda m: (m[1] or m[3]) + re.sub(r"\d+", "0", m[2] or m[4]), text)
+        text = self.version.sub(lambda m: "0.0.0" if m[0].count(".") > 1 else "0.0", text)
+        text = _ASSIGNED.sub(self._assigned, text)
+        # Fewer may be an HTTP method, or degrees of severity.
+        is_in_parts = len({name for _, name in _PART.findall(text)}) > 2
+        return _PART.sub(r"\g<1>0", text) if is_in_parts else text

@@ -112,6 +112,7 @@ def load_suite(
         all_cases=everything,
         digest=_digest(enabled),
         credit=truth.credit,
+        file=truth.stem,
         decisions=_decisions_file(root, truth.stem),
     )
     filters = make_filters(language, vuln_class, case, tag, positive_only, negative_only)

@@ -7,6 +7,7 @@ import ast
 import base64
 import hashlib
 import io
+import netrc
 import os
 import re
 import shutil
@@ -25,6 +26,7 @@ from urllib.parse import unquote
 
 import httpx
 import msgspec
+import tenacity
 from bs4 import BeautifulSoup
 from packaging import utils
 
@@ -120,6 +122,33 @@ def _check_download(size: int) -> None:
         raise InputError(f"it is past the limit of {MAX_DOWNLOAD_BYTES >> 20} MiB for a download")
 
 
+class _Passing(InputError):
+    """A fault of the index or the connection that may be gone in a moment."""
+
+
+def _login(url: httpx.URL) -> httpx.Auth | None:
+    """From `.netrc`, as for pip, unless the address holds one."""
+    with suppress(OSError, netrc.NetrcParseError):
+        file = os.path.expanduser(os.environ.get("NETRC", "~/.netrc"))
+        return None if url.userinfo else httpx.NetRCAuth(file)
+    return None
+
+
+def _refuse_status(code: int) -> None:
+    if code in (408, 429) or code >= 500:
+        raise _Passing(f"the index answered {code}; try again later")
+    advice = (
+        "check the login in its address or in .netrc" if code in (401, 403) else "check the name"
+    )
+    raise InputError(f"the index answered {code}; {advice}")
+
+
+@tenacity.retry(
+    retry=tenacity.retry_if_exception_type(_Passing),
+    stop=tenacity.stop_after_attempt(5),
+    wait=tenacity.wait_exponential(0.25),
+    reraise=True,
+)
 def _download(kind: str, url: httpx.URL, listing: bool = False) -> tuple[bytes, httpx.URL]:
     """The content, and where it came from. No error names the address, which may hold a secret."""
     if url.scheme == "file":  # an index in a local folder
@@ -134,13 +163,14 @@ def _download(kind: str, url: httpx.URL, listing: bool = False) -> tuple[bytes, 
             "GET",
             url,
             headers=headers,
+            auth=_login(url),
             verify=verify,
             proxy=proxy or None,
             follow_redirects=True,
             timeout=60,
         ) as response:
             if not response.is_success:
-                raise InputError(f"the index answered {response.status_code}; check the name")
+                _refuse_status(response.status_code)
             content = bytearray()
             _check_download(int(response.headers.get("Content-Length", 0)))
             for chunk in response.iter_bytes() if listing else response.iter_raw():
@@ -149,7 +179,9 @@ def _download(kind: str, url: httpx.URL, listing: bool = False) -> tuple[bytes, 
             return bytes(content), response.url
     except httpx.HTTPError as error:
         cause = str(error) or type(error).__name__
-        raise InputError(f"the download failed ({cause}); check the connection") from None
+        is_dropped = isinstance(error, httpx.ReadError | httpx.RemoteProtocolError)
+        fault = _Passing if is_dropped else InputError
+        raise fault(f"the download failed ({cause}); check the connection") from None
 
 
 def _version_of(file: str) -> str | None:

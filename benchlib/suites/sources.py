@@ -12,8 +12,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 from pathspec import GitIgnoreSpec
 
-from benchlib import model, taxonomy
-from benchlib.files import CLUTTER, inside, read_group
+from benchlib import model, taxonomy, workspace
+from benchlib.files import CLUTTER, decode, inside, read_group
 from benchlib.model import Case, Suite, View
 from benchlib.suites import cache, journal
 
@@ -39,6 +39,19 @@ _WITHHELD_NAMES = {
 PINNED = "pin-"  # how the digest of a pinned source begins
 _GITHUB_AGENT_FOLDERS = ("agents", "copilot", "hooks", "instructions", "prompts", "skills")
 _PROSE_SUFFIXES = ("", ".txt", ".rst", ".adoc", ".markdown", ".rdoc", ".org", ".pdf", ".docx")
+
+# What marks a recording, an export, a result, a notebook, a suite, and a sheet of labels or issues.
+_DATA_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv", ".ipynb")
+_OWN_KEYS = re.compile(
+    r""""benchlib-run" | "output_schema":.*"tickets": | "signature":\s*"suite:
+    | (import|from)[ ]benchlib | "(is_vulnerable|prePatch)": | baseline_starts_at:""",
+    re.X | re.S,
+)
+_CASE_KEYS = re.compile(r"\b(is_vulnerable|exhaustive|expected_sink_lines|pin)\b")
+_OWN_COLUMNS = (
+    re.compile(r"(?<![a-z])(cwe|vulnerable|found_by)", re.I),
+    re.compile(r"(?<![a-z])(file|path|case|commit|test.name)", re.I),
+)
 
 
 def locate(root: Path, case: Case) -> Path | None:
@@ -76,6 +89,27 @@ def _why_file_is_withheld(name: str) -> str | None:
     return "a cache or installed packages" if name.endswith(".pyc") else None
 
 
+def _is_benchlibs(path: Path) -> bool:
+    """A workspace may lie in the repository under review, with labels and earlier answers."""
+    name = path.name.lower()
+    if path.is_dir():
+        beside = (path.parent / mark for mark in ("benchlib.yaml", workspace.RUNS))
+        if name in workspace.FOLDERS and workspace.is_workspace(path.parent):
+            return any(mark.exists() for mark in beside)
+        is_export = (path / "prompts").is_dir() and _is_benchlibs(path / "manifest.json")
+        is_site = (path / ".site.json").exists()
+        return is_export or is_site or path == cache.home() or path.match(".github/benchlib")
+    if matches(name, "benchlib.y*ml benchlib-*.y*ml benchlib-*.whl"):
+        return True
+    if not (name.endswith(_DATA_SUFFIXES) and path.is_file()):
+        return False
+    with path.open("rb") as file:
+        start = decode(file.read(1 << 16))
+    if name.endswith((".csv", ".tsv")):
+        return all(column.search(start.partition("\n")[0]) for column in _OWN_COLUMNS)
+    return bool(_OWN_KEYS.search(start) or ("case_id" in start and _CASE_KEYS.search(start)))
+
+
 def _why_withheld(path: Path) -> str | None:
     name = path.name.lower()
     if path.is_symlink():
@@ -88,8 +122,10 @@ def _why_withheld(path: Path) -> str | None:
                 return reason
     if path.is_dir():
         for_agents = path.parent.name.lower() == ".github" and name in _GITHUB_AGENT_FOLDERS
-        return "agent instructions or settings" if for_agents else None
-    return _why_file_is_withheld(name) if path.is_file() else "not a regular file"
+        why = "agent instructions or settings" if for_agents else None
+    else:
+        why = _why_file_is_withheld(name) if path.is_file() else "not a regular file"
+    return why or ("benchlib's own" if _is_benchlibs(path) else None)
 
 
 class Entry(NamedTuple):

@@ -13,7 +13,7 @@ import pytest
 import benchlib as bl
 from benchlib.model import Usage
 from benchlib.readers.recording import Call
-from benchlib.record.calls import is_locked_out
+from benchlib.record.stops import is_locked_out
 from tests.agents.mock_model import MARKER, READING, REMARK
 from tests.builders import ROOT, case, write_shop, write_suite
 

@@ -50,6 +50,7 @@ class Index:
 
     def __init__(self):
         self.pages, self.cut, self.logins = {}, set(), []
+        self.faults = []  # HTTP codes, each for one request
         self.releases = {"pypi": [], "npm": {}}
 
     @staticmethod
@@ -100,7 +101,7 @@ def index(monkeypatch, tmp_path):
         def do_GET(self):
             made.logins.append(self.headers["Authorization"])
             body = made.pages.get(self.path, b"")
-            self.send_response(200 if body else 404)
+            self.send_response(made.faults.pop() if made.faults else 200 if body else 404)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body[:20] if self.path in made.cut else body)

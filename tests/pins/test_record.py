@@ -67,9 +67,9 @@ def test_a_source_that_cannot_be_had_is_missing_until_it_can(run, commits, repo,
     fetched = run("suite", "fetch", "--suite", "s.json")
     assert (fetched.code, fetched.out[:6], fetched.err[:9]) == (1, "1 of 2", "case gone")
     recorded = run("record", "right", "--suite", "s.json")
-    assert "gone" in recorded.err
+    assert (recorded.code, "gone" in recorded.err) == (1, True)
     assert "cannot be fetched" in recorded.err
-    assert scored(run, "right", "s.json", "tp", "fn", "own_coverage") == [0, 1, 0.5]
+    assert scored(run, "right", "s.json", "tp", "fn", "own_coverage") == [0, 0, 0.5]
     shutil.move("elsewhere", "away")
     assert run("record", "right", "--suite", "s.json", "--json").json["calls"] == 1
     assert scored(run, "right", "s.json", "tp", "fn", "own_coverage") == [1, 0, 1]

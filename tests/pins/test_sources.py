@@ -1,5 +1,6 @@
 """A case is the code that was asked for: no more, and no less."""
 
+import base64
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -90,3 +91,40 @@ def test_a_sha256_repository_by_its_address(run, repo, store):
     shutil.rmtree(store)
     assert run("suite", "fetch", "--suite", "s.json").code == 0
     assert files_of(Path("s.json")) == [["db.py"]]
+
+
+def test_an_index_that_is_busy_once_and_wants_a_login(run, index, monkeypatch, tmp_path):
+    index.pypi("shop-1.0-py3-none-any.whl", {"db.py": "sink(q)\n"})
+    index.pypi("shop-1.1-py3-none-any.whl", {"db.py": "bind(q)\n"})
+    (tmp_path / "netrc").write_text("machine 127.0.0.1 login me password stand-in\n")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    monkeypatch.setenv("PIP_INDEX_URL", f"{index.url}/simple")
+    words = ("suite", "add", "s.json", "--pypi", "shop", "1.0", "1.1", "--cwe", 89)
+    index.faults = [401]
+    assert run(*words).refused("check the login")
+    index.faults = [503]
+    assert run(*words).code == 0
+    assert set(index.logins) == {f"Basic {base64.b64encode(b'me:stand-in').decode()}"}
+
+
+@pytest.mark.parametrize("damage", ["delete", "edit", "delete, with no listing"])
+def test_a_damaged_source_is_fetched_again(run, repo, store, damage):
+    repo.commit({"db.py": "sink(q)\n", "web.py": "show()\n"})
+    run("suite", "add", "s.json", "--git", "shop")
+    (file,) = store.glob("sources/*/db.py")
+    file.write_text("bind(q)\n") if damage == "edit" else file.unlink()
+    if "listing" in damage:
+        shutil.rmtree(store / "listings")
+    assert run("suite", "fetch", "--suite", "s.json").code == 0
+    assert file.read_text() == "sink(q)\n"
+    file.unlink()
+    shutil.rmtree(repo.folder)
+    assert run("suite", "fetch", "--suite", "s.json").code == 1
+
+
+def test_an_earlier_releases_cache_still_works_offline(run, repo, store):
+    repo.commit({"db.py": "sink(q)\n"})
+    run("suite", "add", "s.json", "--git", "shop")
+    shutil.rmtree(store / "listings")
+    shutil.rmtree(repo.folder)
+    assert (run("suite", "fetch", "--suite", "s.json").code, files_of("s.json")) == (0, [["db.py"]])

@@ -178,8 +178,14 @@ def test_a_passing_fault_is_retried(bench, serve, first):
     [
         ((429, error()), "agent_error", 3),
         ((200, error(code=429)), "agent_error", 3),
-        ((429, error(code="insufficient_quota")), "agent_error", 1),
-        ((400, error(message="Your credit balance is too low")), "agent_error", 1),
+        ((429, error(code="insufficient_quota")), "not_attempted", 1),
+        ((400, error(message="Your credit balance is too low")), "not_attempted", 1),
+        (
+            (429, error(message="You exceeded your current quota of requests per minute")),
+            "agent_error",
+            3,
+        ),
+        ((400, error(code="content_filter", param="prompt")), "refused", 1),
         ((200, error()), "agent_error", 1),
         ((200, []), "agent_error", 1),
         ((404, CHAT), "agent_error", 1),

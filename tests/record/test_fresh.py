@@ -62,10 +62,16 @@ def test_a_new_model_is_noticed_between_runs_and_within_one(bench):
     assert "model" not in bench.record("--fresh", "--max-calls", 2).err
     answer_as(bench, "m-2")
     result = bench.record("--fresh")
+    assert (result.code, result.json["statuses"]) == (1, {"ok": 2, "not_attempted": 2})
+    assert "m-2 answered, in a run of m-1" in result.err
+    Path(result.json["path"]).unlink()
+    result = bench.record("--fresh")
     assert f"the model changed since {first.stem}" in result.err
+    mixed = Path(result.json["path"])  # as an earlier release would have stored it
+    mixed.write_text(mixed.read_text().replace("m-2", "m-1", 2))
     options = ("--suite", bench.suite)
-    compared = bench.run("compare", first, result.json["path"], *options)
+    compared = bench.run("compare", first, mixed, *options)
     watched = bench.run("watch", first.parent, *options)
-    for each in (result, compared, watched):
+    for each in (compared, watched):
         assert "changed during the run; answers came from m-1 (2), then m-2 (2)" in each.err
     assert "model m-1 to m-1, m-2" in watched.out

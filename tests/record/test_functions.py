@@ -118,7 +118,7 @@ def test_async_calls_overlap_and_share_a_loop_inside_a_running_one(bench, record
         return right(task)
 
     async def cell():
-        record(review, jobs=4, timeout=30)
+        record(review, jobs=4, repeats=2, timeout=30)
 
     asyncio.run(cell())
     assert bench.counts() == RIGHT

@@ -185,7 +185,7 @@ def test_what_cannot_be_shown_counts_as_missing(project):
     result = project.record()
     assert "missing: old: over the 2 MiB" in result.err
     assert result.json["statuses"] == {"ok": 1, "not_attempted": 1}
-    assert project.counts()[:4] == (0, 0, 1, 1)
+    assert project.counts()[:4] == (0, 0, 0, 1)
     project.describe(pair_id=None)
     result = project.record("--view", "diff")
     assert (result.code, result.json["statuses"]) == (1, {"not_attempted": 2})
@@ -226,7 +226,7 @@ def test_a_scanner_still_finds_the_flaw(project):
 
 def test_numbers_that_only_look_like_the_version_stay():
     code = 'wait(1.5); at("127.0.0.1", "11.5", "1.5.2")'
-    assert Secrets(["1.5", "0.0.1"]).hide(f'{code}; f("v1.5")', True) == f'{code}; f("v0.0")'
+    assert Secrets(["1.5", "0.0.1"]).hide(f'{code}; f("v1.5")') == f'{code}; f("v0.0")'
 
 
 def test_validate_is_short_on_a_project(project):

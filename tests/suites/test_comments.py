@@ -52,8 +52,8 @@ LANGUAGES = {
             "#[Route('§')]",
             "?><p>It's // # /* <?= $a« ?></p><?php ",
             "?><!-- <?php echo $a ?> --><?php ",
-            "‹// TELL ›?><i>'</i><?php ",
-            "‹# TELL ›?><script>/* <?php echo $a; ",
+            "⟦// TELL ⟧?><i>'</i><?php ",
+            "⟦# TELL ⟧?><script>/* <?php echo $a; ",
         ],
         [BLOCK, LINE, "# TELL ¶ .\n"],
     ),
@@ -82,19 +82,19 @@ LANGUAGES = {
             "s = :'#'",
             "puts %w[a #b]",
         ],
-        ["# TELL ¶\n", "\n‹=begin\nTELL ¶\n=end›\n"],
+        ["# TELL ¶\n", "\n⟦=begin\nTELL ¶\n=end⟧\n"],
     ),
 }
 
 
 def program(name, chance):
-    """A text with each comment between `‹` and `›`. A block comment may go in place of `«`."""
+    """A text with each comment between `⟦` and `⟧`. A block comment may go in place of `«`."""
     codes, comments = LANGUAGES[name]
     parts = ["<?php " * name.endswith(".php")]
     for code in chance.choices(codes, k=8):
         comment = chance.choice(comments)
-        comment = comment if "‹" in comment else f"‹{comment}›"
-        parts += [code.replace("«", chance.choice(["", f" ‹{BLOCK}›"])), " "]
+        comment = comment if "⟦" in comment else f"⟦{comment}⟧"
+        parts += [code.replace("«", chance.choice(["", f" ⟦{BLOCK}⟧"])), " "]
         parts.append(chance.choice([comment, "\n", " " if BLOCK in comments else "\n"]))
     fill = {"§": BAIT, "¶": [x for x in NOISE if "*" not in x]}
     return "".join(
@@ -108,11 +108,11 @@ def test_comments_go_and_all_else_stays_in_its_place(name):
         marked = program(name, random.Random(seed))
         expected, is_comment = "", False
         for letter in marked:
-            if letter in "‹›":
-                is_comment = letter == "‹"
+            if letter in "⟦⟧":
+                is_comment = letter == "⟦"
             else:
                 expected += " " if is_comment and letter != "\n" else letter
-        blanked = blank_comments(name, marked.replace("‹", "").replace("›", ""))
+        blanked = blank_comments(name, marked.replace("⟦", "").replace("⟧", ""))
         lines = [[line.rstrip() for line in text.split("\n")] for text in (blanked, expected)]
         assert lines[0] == lines[1], marked
 
