@@ -29,6 +29,7 @@ View = Literal["source", "folder", "diff"]  # what an agent is given of a case
 Span = tuple[int, int]
 Item = TypeVar("Item")
 MAX_PLACES = 3  # of a finding's locations, only the first ones count
+REACH = (5, 5)  # lines above and below its own at which a triage decision covers a finding
 UNKNOWN_SOURCE = "unknown"  # in a run's scope, for a fixture that has no source digest
 
 
@@ -161,6 +162,15 @@ class Parsed(Struct, Generic[Item], frozen=True):
     skipped_paths: tuple[str, ...] = ()  # files that a scanner never opened
 
 
+class Prediction(Struct, frozen=True, gc=False):
+    """What a model decided in triage, and what a random audit made of that."""
+
+    id: str  # of the model's decision
+    said: str  # real or false
+    audit: int  # the number of the first sample that could have drawn it; 0 for none
+    truth: str | None  # what a person said, if it was drawn
+
+
 class Label(Struct, frozen=True, gc=False):
     """One known flaw, or one spot known to be safe."""
 
@@ -178,9 +188,12 @@ class Label(Struct, frozen=True, gc=False):
     call_sites: tuple[Span, ...] = ()
     notes: str = ""
     other_lines: tuple[tuple[str, tuple[Span, ...]], ...] = ()  # other right places, by file
-    decision: str | None = None  # real, false or ignore, if it comes from triage and not the suite
+    decision: str | None = None  # the answer, if it comes from triage and not the suite
     judge: str | None = None  # who decided that
     model_labelled: bool = False  # the judge is a model
+    reach: tuple[int, int] = REACH
+    same_as: str | None = None  # for the answer `same`, the id of the suite's label
+    prediction: Prediction | None = None
 
     def lines_in(self, path: str | None) -> tuple[Span, ...]:
         own = self.lines if self.path in (None, path) else ()

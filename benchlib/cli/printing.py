@@ -38,6 +38,7 @@ def _remarks(row: Any) -> str:
         "partial": row.partial,
         f"{words.percent(row.first_try)} at the first try": row.first_try < row.completion,
         f"{words.count(row.unjudged)} unjudged": row.unjudged,
+        "by a model, not audited": row.model_labelled and words.missing(row.precision_audited),
         f"{row.unmapped} unmapped": row.unmapped,
     }
     return ", ".join(text for text, applies in remarks.items() if applies)
@@ -51,6 +52,8 @@ def languages_left_out(summary: Any) -> None:
 
 def _triage(summary: Any) -> None:
     """What is known about the findings outside the suite's own labels, if there are any."""
+    from benchlib.stats import audit
+
     decided = "|decisions:" in summary["signature"].iloc[0]
     if not (decided or summary["unjudged"].any()):
         return
@@ -67,6 +70,8 @@ def _triage(summary: Any) -> None:
     print()
     table(("run", "confirmed", "unjudged", "judged", "precision bounds", "pool recall"), rows)
     print("The bounds take every unjudged finding as false, or as real.")
+    for row in summary[summary["group"].isna() & (summary["model_labelled"] > 0)].itertuples():
+        print(words.one_line(audit.sentence(row)))
     if summary["pool_recall"].notna().any():
         print(
             "Recall is on the suite's own labels. Pool recall adds the confirmed flaws, and "

@@ -7,7 +7,7 @@ import sys
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -61,8 +61,10 @@ def _check_repeats(arguments: list[str]) -> None:
     repeated = {name for name, count in given.items() if count > 1}
     if not repeated:
         return
-    commands = typer.main.get_group(app).commands
-    for option in commands[arguments[0]].params if arguments[0] in commands else ():
+    command: Any = typer.main.get_group(app)
+    for word in arguments[:2]:  # as in `triage export`
+        command = getattr(command, "commands", {}).get(word, command)
+    for option in command.params:
         name = option.opts[0]
         if name not in repeated or option.multiple:
             continue

@@ -152,7 +152,7 @@ def record(
 ) -> int:
     """Run a tool on a suite, save the run and score it."""
     from benchlib.record.recorder import record_run
-    from benchlib.suites import decisions
+    from benchlib.suites import carrying
 
     if markdown and recording.against is None:
         raise InputError(
@@ -170,7 +170,7 @@ def record(
         printing.append_summary(markdown, result.comparison.to_markdown())
     if not dry_run:
         # Loaded again, as recording may have carried decisions over to a new case.
-        return _tell(result, decisions.applied(cases), as_json, recording.fresh)
+        return _tell(result, carrying.applied(cases), as_json, recording.fresh)
     unused = {"--jobs": budget.jobs, "--timeout": budget.timeout, "--max-cost": budget.max_cost}
     _warn_of_unused("on a dry run", {**unused, "--scheduler": budget.scheduler})
     _tell_plan(result, budget.max_calls, as_json)

@@ -48,7 +48,7 @@ def add(
 ) -> None:
     """Add a project, a pull request, or the flawed and the fixed side of a fix."""
     from benchlib.suites import adding, load_suite
-    from benchlib.suites.decisions import carried_over
+    from benchlib.suites.carrying import carried_over
     from benchlib.suites.native import label_cwes
 
     if sum(map(bool, (git, pypi, npm, folder))) != 1:
@@ -82,7 +82,7 @@ def add(
 def fetch(suite: o.Suite = None, *, selection: Selection) -> int:
     """Fill the cache with a suite's pinned sources; exit 1 if one cannot be had."""
     from benchlib.suites import cache, load_suite
-    from benchlib.suites.decisions import carried_over
+    from benchlib.suites.carrying import carried_over
 
     cases = load_suite(suite, **selection._asdict())
     pinned = [case for case in cases.cases if case.pin or case.base]

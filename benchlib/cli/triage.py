@@ -17,18 +17,14 @@ app = Typer(
 Redo = Annotated[str | None, Flag("Also take up what is decided: by a `model`, or `all` of it.")]
 
 
-def _queue(
-    path: Path | None, selection: Selection, runs: Any, redo: str | None, rules: Rules
-) -> tuple[Any, Any]:
+def _ledger(path: Path | None, selection: Selection) -> Any:
     from benchlib.suites import load_suite
     from benchlib.triage.decisions import Ledger
-    from benchlib.triage.queue import questions
 
     suite = load_suite(path, **selection._asdict())
-    queue = questions(suite, runs, redo, **rules._asdict())
     if all(case.exhaustive for case in suite.cases):
         printing.note(f"The labels of {suite.name} are exhaustive, so no finding is unjudged.")
-    return Ledger(suite), queue
+    return Ledger(suite)
 
 
 def _tell(as_json: bool, text: str, **facts: object) -> None:
@@ -44,6 +40,10 @@ def export(
     out: Annotated[Path, Flag("The CSV to write.")] = Path("triage.csv"),
     suite: o.Suite = None,
     redo: Redo = None,
+    audit: Annotated[
+        int | None, Flag("In place of the queue, this many of a model's decisions, at random.")
+    ] = None,
+    seed: Annotated[int, Flag("Of the audit's sample.")] = 0,
     as_json: o.Json = False,
     *,
     rules: Rules,
@@ -51,10 +51,24 @@ def export(
 ) -> None:
     """Write the unjudged issues to a CSV, those on which the runs differ first."""
     from benchlib.triage import sheet
+    from benchlib.triage.queue import audit_sample, decided_questions, questions, without_twins
 
-    ledger, queue = _queue(suite, selection, runs, redo, rules)
+    ledger = _ledger(suite, selection)
+    if audit is None:
+        queue = questions(ledger.suite, runs, redo, **rules._asdict())
+        # Pull requests share most of their code, and what they did not touch gets one row.
+        requests = [x for x in queue if x.case.base and not x.case.pair]
+        twins = {x.issue for x in requests} - {
+            x.issue for x in without_twins(ledger.suite, requests)
+        }
+        queue = [x for x in queue if x.issue not in twins]
+    else:
+        decided = decided_questions(ledger.suite, runs, **rules._asdict())
+        queue = audit_sample(ledger.suite, decided, audit, seed)
     sheet.export(ledger, queue, out)
-    how = "; write real, false or ignore under `decision`, then run `benchlib triage apply`"
+    how = (
+        "; fill in `decision` (real, false, same, unsure, ignore), and run `benchlib triage apply`"
+    )
     text = f"{words.plural(len(queue), 'issue')} in {out}{how if queue else ''}"
     _tell(as_json, text, path=str(out), issues=len(queue))
 
@@ -96,30 +110,32 @@ def judge(
     selection: Selection,
 ) -> int:
     """Let a model decide the unjudged issues; exit 1 if it was to, and decided none."""
+    from benchlib.readers.runs import as_runs
     from benchlib.record import tools
-    from benchlib.triage.judge import judge_all
+    from benchlib.triage.judge import judge_all, to_judge
 
     loaded = tools.load_tool(
         tool, config, model=model, timeout=budget.timeout, needs_key=not dry_run
     )
-    ledger, queue = _queue(suite, selection, runs, redo, rules)
-    twins = ledger.twins([x.place for x in queue])  # the same code is paid for once
-    queue = [x for x in queue if x.place not in twins]
-    if dry_run:
-        _tell(as_json, f"{words.plural(len(queue), 'call')} needed", needed=len(queue))
+    ledger, recorded = _ledger(suite, selection), as_runs(runs)
+    if dry_run or not ledger.cases:
+        needed = len(to_judge(loaded, ledger.suite, recorded, redo, rules))
+        _tell(as_json, f"{words.plural(needed, 'call')} needed", needed=needed)
         return 0
     with progress_bar("calls") as advance:
-        result = judge_all(loaded, ledger, queue, budget, advance)
+        result = judge_all(loaded, ledger, recorded, redo, rules, budget, advance)
     made = sum(result.decisions.values())
     if result.failed:
         failed = words.plural(result.failed, "call")
         printing.note(f"{failed} gave no decision. The first: {result.first_failure}")
     if result.no_source:
         printing.note(f"Not asked, for lack of source: {words.plural(result.no_source, 'issue')}")
-    each = ", ".join(f"{number} {answer}" for answer, number in result.decisions.items())
+    counts = result.decisions.items()
+    each = ", ".join(f"{n} {answer}" for answer, n in counts if n or answer in ("real", "false"))
     text = f"{words.plural(made, 'model-labelled decision')} ({each}) stored in {ledger.path}"
     text += "" if result.cost is None else f" for ${result.cost:.4f}"
-    text += f"; the same command does the other {len(queue) - made}" if len(queue) > made else ""
+    left = result.needed - made
+    text += f"; the same command does the other {left}" if left else ""
     _tell(as_json, text, path=str(ledger.path), labelled="model-labelled", **result._asdict())
     return bool(result.failed or result.no_source) and not made
 

@@ -25,7 +25,7 @@ from benchlib.record.tools import Tool, load_tool
 from benchlib.record.workers import progress_bar
 from benchlib.stats.outcome import NOT_MEASURED, Reason
 from benchlib.suites import load_suite
-from benchlib.suites.decisions import carried_over
+from benchlib.suites.carrying import carried_over
 from benchlib.workspace import StrPath
 from benchlib.workspace.options import (
     Budget,

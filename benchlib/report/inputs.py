@@ -18,6 +18,7 @@ from benchlib.files import MAX_BYTES, walk
 from benchlib.model import Suite
 from benchlib.readers.runs import load_runs
 from benchlib.suites import sources
+from benchlib.suites.journal import CARRIED, beside
 
 _DATA_SUFFIXES = (".json", ".jsonl", ".sarif", ".csv", ".yaml", ".yml")
 
@@ -46,7 +47,7 @@ def _files(inputs: Inputs) -> set[Path]:
     files = _files_in(inputs.whole) | set(filter(Path.is_file, inputs.data))
     files |= {file for file in _files_in(inputs.data) if file.suffix.lower() in _DATA_SUFFIXES}
     if inputs.suite.decisions:  # a bundled suite's are not beside it
-        files |= _files_in([inputs.suite.decisions])
+        files |= _files_in([inputs.suite.decisions, beside(inputs.suite.decisions, CARRIED)])
     return files
 
 

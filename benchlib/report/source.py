@@ -49,11 +49,11 @@ def _tokens_by_line(name: str, content: bytes) -> list[list[tuple[Any, str]]]:
     return rows[: len(lines)]
 
 
-def _windows(spans: list[Span], around: int) -> list[Span]:
-    """The sorted spans, each widened by `around` lines. Those that then touch become one."""
+def _windows(spans: list[Span], above: int, below: int) -> list[Span]:
+    """The sorted spans, each widened by so many lines. Those that then touch become one."""
     windows: list[Span] = []
     for first, last in spans:
-        start, end = max(first - around, 1), last + around
+        start, end = max(first - above, 1), last + below
         if windows and start <= windows[-1][1] + 1:
             start, earlier_end = windows.pop()
             end = max(end, earlier_end)
@@ -61,12 +61,18 @@ def _windows(spans: list[Span], around: int) -> list[Span]:
     return windows
 
 
-def excerpt(name: str, content: bytes, marked: Iterable[Span], around: int = AROUND) -> Markup:
+def excerpt(
+    name: str,
+    content: bytes,
+    marked: Iterable[Span],
+    around: int = AROUND,
+    below: int | None = None,
+) -> Markup:
     """The marked lines and those around them. With no mark, the start of the file."""
     lines = _tokens_by_line(name, content)
     spans = sorted(marked)
     formatter, parts = _formatter(), []  # making one costs more than highlighting a case
-    for start, end in _windows(spans, around) or [(1, len(lines))]:
+    for start, end in _windows(spans, around, below or around) or [(1, len(lines))]:
         shown = lines[start - 1 : end][:MAX_LINES]
         numbers = range(start, start + len(shown))
         formatter.linenostart = start

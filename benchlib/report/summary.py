@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from benchlib.model import Suite
 from benchlib.report.html import Html, bullets, point, signature
-from benchlib.stats import words
+from benchlib.stats import audit, words
 from benchlib.stats.tables import losses
 
 Card = tuple[str, str, str]  # the question, the answer, and its details
@@ -131,7 +131,8 @@ def _completeness(board: pd.DataFrame, has_series: bool) -> Iterator[Markup]:
             "Precision, if the unjudged findings are false or real:", f"{', '.join(parts)}."
         )
     if "model-labelled" in board["signature"].iloc[0]:
-        yield point("Model-labelled:", "some of the triage decisions behind these scores.")
+        told = " ".join(audit.sentence(x) for x in board.itertuples() if x.model_labelled)
+        yield point("Model-labelled:", told or "some of the triage decisions behind these scores.")
     if not (board["incomplete"] | board["partial"]).any():
         latest = " Of a series, only the latest run counts here." if has_series else ""
         yield point("How complete:", f"every attempt of every run ended well.{latest}")

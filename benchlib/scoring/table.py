@@ -34,7 +34,7 @@ TEXT = pd.StringDtype(na_value=np.nan)
 # Every other column holds text.
 _DTYPES = {
     **dict.fromkeys(("index", "number", "repeat"), "int64"),
-    **dict.fromkeys(("line", "label_digest", "cwe"), "Int64"),
+    **dict.fromkeys(("line", "label_digest", "cwe", "audit"), "Int64"),
     **dict.fromkeys(("weight", "attempts", "completed", "first_try", "seconds", "cost"), "float64"),
     **dict.fromkeys(("missing", "imported", "partial", "security", "accepted"), "bool"),
     **dict.fromkeys(("sample", "stopped_early", "deterministic"), "bool"),

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec.structs import astuple
+
 from benchlib import taxonomy
 from benchlib.errors import InputWarning
 from benchlib.model import UNKNOWN_SOURCE, Case, Finding, Label, Run, Suite
@@ -15,6 +17,7 @@ from benchlib.scoring.matching import Matcher, Verdict
 from benchlib.suites import sources
 
 _UNKNOWN = float("nan")
+_NO_PREDICTION = (None, None, None, None)
 _WAITING = ("unjudged", "ignored")  # reasons of findings that have a row, but no outcome
 
 
@@ -45,6 +48,10 @@ class Row(NamedTuple):
     unread: tuple[str, ...] = ()
     decision: str | None = None
     judge: str | None = None
+    prediction: str | None = None  # this and the next three are the fields of a `Prediction`
+    predicted: str | None = None
+    audit: int | None = None
+    audited: str | None = None
     issue: Finding | None = None  # the finding itself, until `score` has pooled the unjudged ones
 
 
@@ -163,7 +170,7 @@ class Judge:
                 verdicts[i] = Verdict("fn" if outcome == "fn" else None, reason, label)
         damaged = parsed.interrupted or bool(answer.unread)
         # No decision may turn a failed attempt into an answer, or the reverse.
-        told = (v.outcome in ("tp", "fp") and not (v.label and v.label.decision) for v in verdicts)
+        told = (v.outcome in ("tp", "fp") and not (v.label and v.label.judge) for v in verdicts)
         if damaged and not by_file and not any(told):
             return "tool_error", False, None
         if not damaged:
@@ -253,6 +260,7 @@ class Judge:
         part = 1 / len(verdicts)
         for verdict in verdicts:
             outcome, reason, label, finding = verdict
+            prediction = label.prediction if label and outcome else None
             # The column `label` is for the suite's own, on which recall and its kin rest.
             label, decision = (None, label) if label and label.decision else (label, None)
             yield Row(
@@ -279,7 +287,8 @@ class Judge:
                 extra * part,
                 unread,
                 decision.id if decision else None,
-                judged_by(decision),
+                judged_by(verdict.label),
+                *(astuple(prediction) if prediction else _NO_PREDICTION),
                 finding if reason == "unjudged" else None,
             )
 

@@ -23,6 +23,7 @@ _COLUMNS = (
     *("completed", "first_try", "missing", "project", "pair", "overall", *COUNTS),
     *("run", "cost", "seconds", "signature", "unjudged", "confirmed", "ignored"),
     *("decision", "issue", "path", "line", "extra", "unread"),
+    *("prediction", "predicted", "audit", "audited"),
 )
 _FLAGS = (
     *("vulnerable", "missing", "project", "partial", "sample", "stopped_early", "deterministic"),

@@ -16,6 +16,7 @@ from benchlib.readers.runs import RunsLike, as_runs
 from benchlib.scoring import score
 from benchlib.scoring.decided import POOL_FOUND, POOL_MISSED
 from benchlib.scoring.metrics import COUNTS, RATES, Array, divide
+from benchlib.stats import audit
 from benchlib.stats.coverage import MIN_COVERAGE, coverage_of, languages_of
 from benchlib.stats.intervals import estimate, share_interval
 from benchlib.stats.rows import (
@@ -48,6 +49,7 @@ COLUMNS = (
     *("cost", "seconds", "cost_per_case", "seconds_per_case"),
     *(f"{name}_{end}" for name in _MEASURES for end in ("low", "high")),
     *_BOUNDS,
+    *audit.COLUMNS,
     *("sample", "stopped_early", "signature"),
 )
 
@@ -140,6 +142,7 @@ def _scores(everything: Rows, measures: Sequence[str], whole_run: bool) -> dict[
     }
     row |= _bounds(rows) | {"extra": round(float(per_pass(rows) @ rows["extra"]), 9)}
     row["tp"] = round(row["tp"] + row["confirmed"], 9)
+    row |= audit.audited(rows)
     classes, decided = _by_class(rows), pd.notna(rows["decision"])
     for name in measures:
         if name == "pair_accuracy":

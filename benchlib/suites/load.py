@@ -13,17 +13,17 @@ from benchlib.errors import InputError, InputWarning
 from benchlib.files import walk
 from benchlib.files.schema import key_name
 from benchlib.model import Case, Suite
-from benchlib.suites import decisions, formats, sources
+from benchlib.suites import carrying, decisions, formats, journal, sources
 from benchlib.suites.filters import Choice, make_filters, select
 
 SuiteLike = Suite | workspace.StrPath | None
 
 
-def _decisions_file(root: Path, stem: str) -> Path:
+def _decisions_file(root: Path, stem: str, cases: tuple[Case, ...]) -> Path:
     """Beside the suite's file, and the same whether that or its folder was named."""
     if workspace.is_bundled(root):  # an upgrade would delete it there
-        root = workspace.output("decisions") / root.name
-    return root / f"{stem}{decisions.SUFFIX}"
+        return workspace.output("decisions") / root.name / f"{stem}{journal.DECISIONS}"
+    return decisions.after_renaming(root / f"{stem}{journal.DECISIONS}", cases)
 
 
 def _keep_repeated_ids(cases: list[Case], where: Path) -> list[Case]:
@@ -113,10 +113,10 @@ def load_suite(
         digest=_digest(enabled),
         credit=truth.credit,
         file=truth.stem,
-        decisions=_decisions_file(root, truth.stem),
+        decisions=_decisions_file(root, truth.stem, everything),
     )
     filters = make_filters(language, vuln_class, case, tag, positive_only, negative_only)
-    return select(decisions.applied(suite), filters)
+    return select(carrying.applied(suite), filters)
 
 
 def as_suite(given: SuiteLike) -> Suite:

@@ -105,6 +105,8 @@ class AnswerFile:
         self.calls = {line.question: line.call for line in lines}
 
     def add(self, answer: StoredAnswer) -> None:
+        if self.path.name.endswith(journal.ANSWERS):
+            journal.prepare(self.path)
         append_lines(self.path, msgspec.json.encode(answer) + b"\n")
         self.calls[answer.question] = answer.call
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from benchlib import taxonomy
 from benchlib.errors import InputError
 from benchlib.files import decode
-from benchlib.model import Suite, digest
+from benchlib.model import Run, Suite, digest
 from benchlib.readers.recording import Call
 from benchlib.record import loop
 from benchlib.record.calls import backend_of, total_cost
@@ -22,10 +22,11 @@ from benchlib.record.tasks import Task
 from benchlib.record.tools import LoadedTool
 from benchlib.scoring.decided import labelled_flaw
 from benchlib.suites import cache, journal, sources
+from benchlib.suites.decisions import ANSWERS
 from benchlib.triage.answers import AnswerFile, Opinion, StoredAnswer, open_answers, read_answer
-from benchlib.triage.decisions import Ledger
-from benchlib.triage.queue import Question, describe_flaw, numbered
-from benchlib.workspace.options import Budget
+from benchlib.triage.decisions import Entry, Ledger
+from benchlib.triage.queue import Question, describe_flaw, numbered, questions, without_twins
+from benchlib.workspace.options import Budget, Rules
 
 _AROUND = 300  # lines shown on each side of an issue
 _AROUND_OTHERS = 15  # and of each of its other places
@@ -86,7 +87,7 @@ def _material(question: Question, files: dict[str, bytes], shown_as: Callable[[s
 
 
 def _inquiries_of_case(
-    staged: StagedCase, questions: Iterator[Question], blind: bool
+    staged: StagedCase, queue: Iterator[Question], blind: bool
 ) -> Iterator[tuple[str, Inquiry]]:
     files, way_back = staged.files, staged.staged
     names = {real: shown for shown, real in way_back.renamed.items()}
@@ -94,7 +95,7 @@ def _inquiries_of_case(
     def shown_as(file: str) -> str:
         return way_back.name if way_back.file else names.get(file, file)
 
-    for question in questions:
+    for question in queue:
         material = _material(question, files, shown_as)
         flaw = None if blind else labelled_flaw(question.case, question.place)
         same = _SAME.format(flaw=describe_flaw(flaw)) if flaw else ""
@@ -104,19 +105,19 @@ def _inquiries_of_case(
         yield question.issue.id, Inquiry(task, material, bool(flaw))
 
 
-def inquiries(suite: Suite, questions: Sequence[Question], blind: bool) -> dict[str, Inquiry]:
+def inquiries(suite: Suite, queue: Sequence[Question], blind: bool) -> dict[str, Inquiry]:
     """By issue id, in the same order. A question whose source cannot be had is left out.
 
     `blind` shows the files as `record` does, and no label.
     """
-    unfetched = cache.fetch_all({x.case.id: x.case for x in questions}.values(), bases=False)
+    unfetched = cache.fetch_all({x.case.id: x.case for x in queue}.values(), bases=False)
     made: dict[str, Inquiry] = {}
-    for case, own in groupby(sorted(questions, key=lambda x: x.case.id), lambda x: x.case):
+    for case, own in groupby(sorted(queue, key=lambda x: x.case.id), lambda x: x.case):
         if case.id not in unfetched and sources.digest(suite.root, case):
             made.update(
                 _inquiries_of_case(stage(suite, case, blind, lists_source=False), own, blind)
             )
-    return {x.issue.id: made[x.issue.id] for x in questions if x.issue.id in made}
+    return {x.issue.id: made[x.issue.id] for x in queue if x.issue.id in made}
 
 
 def judge_name(tool: LoadedTool) -> str:
@@ -187,28 +188,68 @@ class Judged(NamedTuple):
     cost: float | None
 
 
+def to_judge(
+    tool: LoadedTool, suite: Suite, runs: list[Run], redo: str | None, rules: Rules
+) -> list[Question]:
+    """The same code is paid for once, and so is an issue that this judge was unsure of."""
+
+    def was_asked(question: Question) -> bool:
+        last = question.last and question.last.decision
+        return bool(last and (not last.model or last.judge == judge_name(tool)))
+
+    queue = without_twins(suite, questions(suite, runs, redo, **rules._asdict()))
+    return [question for question in queue if redo or not was_asked(question)]
+
+
+def _store(tool: LoadedTool, ledger: Ledger, queue: list[Question], asked: Asked) -> Counter[str]:
+    """Make decisions of the opinions. Gives how many there are of each answer."""
+    entries = []
+    for question in (x for x in queue if x.issue.id in asked.opinions):
+        answer, reason = asked.opinions[question.issue.id]
+        if answer != "failed":
+            entries.append(Entry(question.place, answer, reason))
+    ledger.decide(entries, judge_name(tool), model=True)
+    return Counter(entry.answer for entry in entries)
+
+
+def _read_afresh(
+    tool: LoadedTool, ledger: Ledger, runs: list[Run], rules: Rules, file: AnswerFile
+) -> None:
+    """Take back this judge's decisions whose answers are now read otherwise. It makes no call."""
+    queue = questions(ledger.suite, runs, "model", **rules._asdict())
+    last = {x.issue.id: x.last.decision for x in queue if x.last and x.last.own}
+    own = [x for x in queue if x.issue.id in last and last[x.issue.id].judge == judge_name(tool)]
+    for name, inquiry in inquiries(ledger.suite, own, blind=False).items():
+        call = _Store(tool, file).latest(inquiry.task)
+        if call and inquiry.opinion(call).answer != last[name].decision:
+            ledger.undo(last[name])
+
+
 def judge_all(
     tool: LoadedTool,
     ledger: Ledger,
-    queue: Sequence[Question],
+    runs: list[Run],
+    redo: str | None,
+    rules: Rules,
     budget: Budget,
     progress: loop.Progress,
 ) -> Judged:
     """Ask in the queue's order, and store what is decided."""
-    asked = inquiries(ledger.suite, queue, blind=False)
+    # The queue is made while the file is held, as another judge may be deciding it.
     with open_answers(journal.beside(ledger.path, journal.ANSWERS)) as file:
-        result = ask(tool, asked, file, budget, progress)
-    places = {x.issue.id: x.place for x in queue}
-    opinions = result.opinions.items()
-    decided = [(places[x], said, why) for x, (said, why) in opinions if said in ("real", "false")]
-    ledger.decide(decided, judge_name(tool), model=True)
-    failures = [why for _, (said, why) in opinions if said == "failed"]
+        if file.calls:
+            _read_afresh(tool, ledger, runs, rules, file)
+        queue = to_judge(tool, ledger.suite, runs, redo, rules)
+        shown = inquiries(ledger.suite, queue, blind=False)
+        asked = ask(tool, shown, file, budget, progress, again=bool(redo))
+        counts = _store(tool, ledger, queue, asked)
+    failures = [reason for answer, reason in asked.opinions.values() if answer == "failed"]
     return Judged(
         len(queue),
-        len(result.calls),
-        dict(Counter(said for _, said, _ in decided)),
+        len(asked.calls),
+        {answer: counts[answer] for answer in ANSWERS},
         len(failures),
         next(iter(failures), None),
-        len(queue) - len(asked),
-        total_cost(result.calls),
+        len(queue) - len(shown),
+        total_cost(asked.calls),
     )

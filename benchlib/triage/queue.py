@@ -2,16 +2,22 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
-from benchlib.errors import unknown
-from benchlib.model import Case, Finding, Label, Run, Suite, digest
+from msgspec.structs import replace
+
+from benchlib.errors import InputError, unknown
+from benchlib.model import REACH, Case, Filters, Finding, Label, Run, Suite, digest
 from benchlib.readers.runs import RunsLike
 from benchlib.scoring.decided import rule_of, spot_of
-from benchlib.scoring.pooling import Issue
+from benchlib.scoring.pooling import Issue, related
 from benchlib.scoring.table import run_rows, set_up, unjudged_issues
-from benchlib.suites.decisions import Place, applied, carried_over
+from benchlib.suites import decisions
+from benchlib.suites.anchors import Sources
+from benchlib.suites.carrying import Carrier, Held, family, with_labels
+from benchlib.suites.decisions import Audit, Place, pin_of
 
 HIDDEN = "[tool]"
 _MOST_PLACES = 8
@@ -27,6 +33,8 @@ class Question(NamedTuple):
     found_by: dict[str, float]  # how often each run has it in a repeat, on average
     words: tuple[str, ...]  # what the tools said, without their names
     other_places: tuple[tuple[str, int], ...]  # the findings' further locations and flows
+    last: Held | None = None  # the decision that it has now
+    audit: Audit | None = None  # if it was drawn for an audit, which shows no `last`
 
 
 def numbered(text: str, first: int, last: int) -> str:
@@ -73,13 +81,29 @@ def question_about(
     return Question(issue, case, place, {}, _words(findings, names), shown)
 
 
-def questions(
-    suite: Suite, runs: RunsLike, redo: str | None = None, **rules: Any
-) -> list[Question]:
-    """By the decisions on disk now, but for those to `redo`. `rules` are the options of `score`."""
-    if redo not in (None, "model", "all"):
-        raise unknown("--redo value", redo, ("model", "all"))
-    suite = applied(carried_over(suite), without=redo)
+def _apart(queue: list[Question]) -> list[Question]:
+    """A decision reaches less than half of the way to another issue of its kind."""
+    at_line = defaultdict(list)
+    for place in (question.place for question in queue):
+        for line in filter(None, place.lines):
+            at_line[place.case, place.file, place.rule, line].append(place)
+
+    def reach(place: Place, direction: int, most: int) -> int:
+        for gap in range(1, 2 * most + 1):
+            for line in place.lines:
+                there = at_line.get(
+                    (place.case, place.file, place.rule, line + direction * gap), ()
+                )
+                if any(x is not place and related(x.cwes, place.cwes) for x in there):
+                    return (gap - 1) // 2
+        return most
+
+    reaches = ((reach(x.place, -1, REACH[0]), reach(x.place, 1, REACH[1])) for x in queue)
+    pairs = zip(queue, reaches, strict=True)
+    return [x._replace(place=replace(x.place, reach=own)) for x, own in pairs]
+
+
+def _unjudged(suite: Suite, runs: RunsLike, rules: dict[str, Any]) -> list[Question]:
     suite, runs, judge, mapper = set_up(suite, runs, **rules)
     each = [run_rows(run, judge, mapper, False) for run in runs]
     heard = [{row.number for row in rows if row.status in ("ok", "partial")} for rows in each]
@@ -87,8 +111,7 @@ def questions(
     for (run, number), (finding, issue) in unjudged_issues(suite, each).items():
         row = each[run][number]
         reports[row.number, issue].append((runs[run].name, row.weight, finding))
-    names = names_of(runs)
-    queue = []
+    names, queue = names_of(runs), []
     for (index, issue), own in reports.items():
         found_by: dict[str, float] = defaultdict(float)
         for name, weight, _ in sorted(own, key=lambda report: report[0]):
@@ -101,4 +124,99 @@ def questions(
         # flatter every run's precision until the end.
         order = min(shares) > 0, max(shares) - min(shares) < 1e-9, issue.id
         queue.append((order, question._replace(found_by={**found_by})))
-    return [question for _, question in sorted(queue, key=lambda entry: entry[0])]
+    return _apart([question for _, question in sorted(queue, key=lambda entry: entry[0])])
+
+
+def questions(
+    suite: Suite, runs: RunsLike, redo: str | None = None, **rules: Any
+) -> list[Question]:
+    """By the decisions on disk now, but for those to `redo`. `rules` are the options of `score`."""
+    if redo not in (None, "model", "all"):
+        raise unknown("--redo value", redo, ("model", "all"))
+    carrier = Carrier(suite)
+    carrier.resolve(fetch=True)
+    standing = carrier.standing()
+    queue = _unjudged(with_labels(suite, carrier.standing(redo) if redo else standing), runs, rules)
+
+    @cache
+    def decided(case: str) -> dict[object, Held]:
+        return {key: x for x in standing.get(case, ()) for key in x.decision.place.spot_keys()}
+
+    for number, question in enumerate(queue):
+        own = decided(question.case.id)
+        last = next((own[key] for key in question.place.spot_keys() if key in own), None)
+        queue[number] = question._replace(last=last)
+    return queue
+
+
+def without_twins(suite: Suite, queue: Sequence[Question]) -> list[Question]:
+    """Without those to which the decision on another would be carried. It fetches nothing."""
+    code = Sources(suite.root)
+    carrier, order = Carrier(suite, code), {x.id: n for n, x in enumerate(suite.all_cases)}
+    groups = defaultdict(list)
+    for question in sorted(queue, key=lambda x: order[x.case.id]):  # each case is read once
+        case, place = question.case, question.place
+        anchor = code.version(case).code(place.file).anchor(place.lines)
+        # Beside a labelled flaw of its kind, an issue is to be judged in each version.
+        among = pin_of(case) or case.id if carrier.is_pairs_kind(case, place) else family(case)
+        alike = anchor and (among, place.file, place.rule, place.cwes, replace(anchor, file=""))
+        groups[alike or question.issue.id].append(question)
+    kept = set()
+    for twins in groups.values():
+        # A case's own decision would beat a carried one, so to change it, it is asked there.
+        decided_there = [x for x in twins if x.last and x.last.own]
+        kept |= {x.issue.id for x in decided_there or twins[:1]}
+    return [question for question in queue if question.issue.id in kept]
+
+
+def decided_questions(suite: Suite, runs: RunsLike, **rules: Any) -> list[Question]:
+    """A question for each decision that stands, in its own case, with the words of these runs."""
+    carrier = Carrier(suite)
+    carrier.resolve(fetch=True)
+    standing, homes = carrier.standing(), {}
+    for case, own in standing.items():
+        homes |= {x.decision.id: (case, x) for x in own if x.own or x.decision.id not in homes}
+    unjudged = _unjudged(with_labels(suite, {}), runs, rules) if homes else []
+    reported = {(x.case.id, key): x for x in unjudged for key in x.place.spot_keys()}
+    queue = []
+    for case, held in homes.values():
+        place = replace(held.decision.place, case=case)
+        cwe = next(iter(place.cwes), None)
+        issue = Issue(held.decision.id, case, place.file, place.lines[0] or None, cwe, "")
+        bare = Question(issue, carrier.cases[case], place, {}, (), ())
+        known = next(
+            (reported[case, key] for key in place.spot_keys() if (case, key) in reported), bare
+        )
+        issue = issue._replace(title=known.issue.title)
+        queue.append(known._replace(issue=issue, place=place, last=held))
+    return queue
+
+
+def audit_sample(suite: Suite, decided: list[Question], size: int, seed: int) -> list[Question]:
+    """A random sample of all of a model's decisions, less what has been audited already.
+
+    A larger sample holds every smaller one.
+    """
+    if size < 1:
+        raise InputError(f"the audit's size is {size}; give a number of decisions, such as 100")
+    if suite.filters != Filters():
+        raise InputError("an audit is a sample of all the model's decisions; drop the filters")
+    stored = decisions.read(suite.decisions)
+    predicted = {x.last.prediction.id: x for x in decided if x.last and x.last.prediction}
+    if not predicted:
+        raise InputError("no model has decided anything to audit; run `triage judge` first")
+
+    def luck(name: str) -> str:
+        place = predicted[name].place
+        return digest(seed, place.case, place.file, place.spots, place.rule)
+
+    done, drawn = {x.audit.of for x in stored if x.audit}, max(x.time for x in stored)
+    sample = (name for name in sorted(predicted, key=luck)[:size] if name not in done)
+    return [predicted[name]._replace(last=None, audit=Audit(name, drawn)) for name in sample]
+
+
+def describe_decision(held: Held) -> str:
+    decision = held.decision
+    who = f"{decision.judge} (model-labelled)" if decision.model else decision.judge
+    where = "" if held.own else f", carried from {decision.place.case}"
+    return f"{decision.decision}, by {who}{where}" + (decision.reason and f": {decision.reason}")

@@ -16,8 +16,8 @@ import benchlib as bl
 from benchlib.model import Finding
 from benchlib.scoring.decided import spot_of
 from benchlib.scoring.table import set_up
-from benchlib.suites.decisions import applied
-from benchlib.triage.decisions import Ledger
+from benchlib.suites.carrying import applied
+from benchlib.triage.decisions import Entry, Ledger
 from benchlib.triage.queue import questions
 
 SHUFFLES = 200
@@ -111,7 +111,7 @@ def main():
         table["duplicates right"] = (
             right.sum() / verdicts.eval("tp + fp").groupby(verdicts.run).sum()
         )
-        given = [(x.place, said, "") for x, said in zip(queue, answers(queue), strict=True)]
+        given = [Entry(x.place, said) for x, said in zip(queue, answers(queue), strict=True)]
         for count in (100, 500, len(queue)):
             Ledger(blank).decide(given[:count], "RealVuln's labels")
             scores = bl.summarize(bl.score(applied(blank), runs)).set_index("run")

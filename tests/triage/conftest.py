@@ -1,5 +1,6 @@
 import csv
 import json
+import subprocess
 
 import pytest
 
@@ -8,6 +9,16 @@ from benchlib.cli.program import run
 from tests.builders import result, write_sarif
 
 CODE = "".join(f"value_{n} = step_{n}(request)\n" for n in range(1, 81))
+
+
+def git(folder, *words):
+    who = ("-c", "user.name=Test", "-c", "user.email=test@example.invalid")
+    subprocess.run(["git", *who, *words], cwd=folder, check=True, capture_output=True)
+
+
+def commit(folder):
+    git(folder, "add", "-A")
+    git(folder, "commit", "-m", "Change")
 
 
 class Project:
@@ -40,13 +51,16 @@ class Project:
             return list(csv.DictReader(file))
 
     def fill(self, answers, *options, **form):
-        """`answers` maps lines to decisions."""
+        """`answers` maps lines, or cases and lines, to decisions."""
         self.sheet.unlink(missing_ok=True)
         rows = self.export(*options)
         with self.sheet.open("w", encoding=form.pop("encoding", "utf-8"), newline="") as file:
             writer = csv.DictWriter(file, list(rows[0]), **form)
             writer.writeheader()
-            writer.writerows(x | {"decision": answers.get(int(x["line"]), "")} for x in rows)
+            for row in rows:
+                line = int(row["line"])
+                answer = answers.get((row["case"], line), answers.get(line, ""))
+                writer.writerow(row | {"decision": answer})
 
     def apply(self, *options):
         return self.cli("triage", "apply", self.sheet, *options)

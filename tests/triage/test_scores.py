@@ -8,9 +8,9 @@ from msgspec.structs import replace
 import benchlib as bl
 from benchlib.errors import InputWarning
 from benchlib.model import MODES, Attempt, Case, Finding, Label, Parsed, Run, Suite
-from benchlib.stats.floors import Floors, breaches
-from benchlib.suites.decisions import applied
-from benchlib.triage.decisions import Ledger
+from benchlib.stats.floors import Floors, against_floors
+from benchlib.suites.carrying import applied
+from benchlib.triage.decisions import Entry, Ledger
 from benchlib.triage.queue import questions
 
 FLAW = Label("flaw", True, "sqli", 89, path="db.py", lines=((20, 20),))
@@ -39,7 +39,7 @@ def run_of(name, suite, *repeats):
 
 def decided(suite, runs, answers):
     queue = [x for x in questions(suite, runs) if x.issue.line in answers]
-    Ledger(suite).decide([(x.place, answers[x.issue.line], "") for x in queue], "first")
+    Ledger(suite).decide([Entry(x.place, answers[x.issue.line]) for x in queue], "first")
     return applied(suite)
 
 
@@ -60,7 +60,7 @@ def test_confirming_a_finding_never_lowers_a_score_of_a_run_that_has_it(tmp_path
     before = scores()
     while queue := questions(suite, runs, mode=MODES[seed % 4]):
         question, answer = rng.choice(queue), rng.choice(["real", "real", "false", "ignore"])
-        assert Ledger(suite).decide([(question.place, answer, "")], "first")
+        assert Ledger(suite).decide([Entry(question.place, answer)], "first")
         after = scores()
         assert after[["recall", "fn"]].equals(before[["recall", "fn"]])
         if answer == "real":
@@ -89,7 +89,7 @@ def test_a_decision_does_not_spill_over_to_a_flaw_that_a_tool_tells_apart(tmp_pa
     suite = suite_of(tmp_path, labels=())
     run = run_of("r", suite, [at(40), at(42), at(40, 79), at(90)])
     (first,) = [x for x in questions(suite, run) if (x.issue.line, x.issue.cwe) == (40, 89)]
-    Ledger(suite).decide([(first.place, "real", "")], "first")
+    Ledger(suite).decide([Entry(first.place, "real")], "first")
     assert list(bl.summarize(bl.score(applied(suite), run, mode)).iloc[0][["tp", "unjudged"]]) == [
         1,
         3,
@@ -111,7 +111,8 @@ def test_a_floor_is_not_passed_on_unjudged_findings(tmp_path, name):
     run = run_of("r", suite, [at(20), at(40)])
 
     def short(suite, floor):
-        return breaches(bl.summarize(bl.score(suite, run)), Floors(**{name: floor}))
+        outcome = against_floors(bl.summarize(bl.score(suite, run)), Floors(**{name: floor}))
+        return [reason.text for reason in outcome.reasons]
 
     assert "1 findings are unjudged" in short(suite, 0.9)[0]
     assert short(suite, 0.5) == []
@@ -157,7 +158,7 @@ def test_triage_alone_gives_no_false_positive_rate(tmp_path):
     table = bl.summarize(verdicts)
     assert list(table.fp) == [12, 24]
     assert table[["fpr", "fpr_low", "youden"]].isna().all(axis=None)
-    assert bl.compare(verdicts, "a", "b", metric="fpr").gate == "incomplete"
+    assert bl.compare(verdicts, "a", "b", metric="fpr").gate == "not measured"
     with pytest.warns(InputWarning, match="ranked by precision"):
         assert list(bl.leaderboard(verdicts, "fpr")["rank"]) == [1, 2]
 

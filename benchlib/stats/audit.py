@@ -1,0 +1,90 @@
+"""Precision that rests on a model's decisions, corrected by a person's on a random sample.
+
+This is prediction-powered inference with power tuning (PPI++; Angelopoulos, Duchi and Zrnic, 2023).
+For a prediction of yes or no, that comes to stratifying by what the model said. Each stratum has
+Wilson's interval, which is not a point when no error was drawn, and Newcombe's method joins them.
+"""
+
+from math import hypot, nan
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchlib.scoring.metrics import Array
+from benchlib.stats import words
+from benchlib.stats.intervals import share_interval
+from benchlib.stats.rows import Rows, codes, take
+
+COLUMNS = (
+    *("model_labelled", "precision_audited", "precision_audited_low", "precision_audited_high"),
+    *("audited_real", "wrongly_real", "audited_false", "wrongly_false"),
+)
+
+
+def _effective_size(weights: Array) -> float:
+    """Kish's: a decision on an issue that every repeat reports weighs more than a rare one."""
+    return float(weights.sum() ** 2 / (weights**2).sum())
+
+
+def _real_share(said: float, weights: Array, truths: Array) -> tuple[float, float, float]:
+    """Among a stratum's decisions that were not audited, with its interval."""
+    drawn = ~np.isnan(truths)
+    if not drawn.any():
+        return said, 0, 1
+    share = float(np.average(truths[drawn], weights=weights[drawn]))
+    # Both the sample and the rest are off the stratum's rate by chance.
+    size = 1 / (1 / _effective_size(weights[drawn]) + 1 / _effective_size(weights[~drawn]))
+    return share, *share_interval(np.array([share * size]), np.array([size]))
+
+
+def real_findings(weights: Array, said: Array, truths: Array, strata: Array) -> Array:
+    """The weight of the decisions whose finding is real, and the ends of its 95% interval.
+
+    Each array has an entry for each decision; `truths` is NaN outside the sample.
+    """
+    total, below, above = float(np.nansum(weights * truths)), [], []
+    for own in (strata == stratum for stratum in np.unique(strata)):
+        if rest := weights[own & np.isnan(truths)].sum():
+            share, low, high = _real_share(said[own][0], weights[own], truths[own])
+            total += rest * share
+            below.append(rest * (share - low))
+            above.append(rest * (high - share))
+    return np.array([total, total - hypot(*below), total + hypot(*above)])
+
+
+def audited(rows: Rows) -> dict[str, float]:
+    """The `COLUMNS` for one run. Labels, and decisions that only a person made, count as known."""
+    real = rows["tp"] + rows["confirmed"]
+    weight = real + rows["fp"]
+    by_model = pd.notna(rows["prediction"]) & (weight > 0)
+    if not by_model.any():
+        return dict(zip(COLUMNS, (0, nan, nan, nan, 0, 0, 0, 0), strict=True))
+    own = take(rows, by_model)
+    decision = codes(own["prediction"])
+    own = take(own, np.unique(decision, return_index=True)[1])
+    said = own["predicted"] == "real"
+    truths = np.where(pd.isna(own["audited"]), nan, own["audited"] == "real")
+    drawn, precision = ~np.isnan(truths), np.full(3, nan)
+    if drawn.any():
+        # Decisions that were made after a draw had no chance to be in it, so they stand apart.
+        strata = codes(said, own["audit"]).astype(float)
+        weights = np.bincount(decision, weight[by_model]).astype(float)
+        found = real[~by_model].sum() + real_findings(weights, said * 1.0, truths, strata)
+        precision = np.clip(found / weight.sum(), 0, 1)
+    counts = (drawn & said, said & (truths == 0), drawn & ~said, ~said & (truths == 1))
+    values = len(said), *map(float, precision), *(int(x.sum()) for x in counts)
+    return dict(zip(COLUMNS, values, strict=True))
+
+
+def sentence(row: Any) -> str:
+    """What to say beside the precision in a row of a summary, if that rests on a model."""
+    rests = f"precision rests on {words.plural(row.model_labelled, 'model-labelled decision')}"
+    if pd.isna(row.precision_audited):
+        return f"{row.run}: {rests}, not audited; see `triage export --audit 100`."
+    ends = words.interval(row.precision_audited_low, row.precision_audited_high)
+    return (
+        f"{row.run}: {rests}; audited, it is {words.rate(row.precision_audited)} ({ends}). "
+        f"The judge was wrong on {row.wrongly_real} of {row.audited_real} that it called real, "
+        f"and on {row.wrongly_false} of {row.audited_false} that it called false."
+    )
