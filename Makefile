@@ -117,6 +117,7 @@ simulate: $(READY) ## Measure the error rates and the power of `compare` and `wa
 	$(BIN)/python -m tests.tools.simulate
 	$(BIN)/python -m tests.tools.simulate_watch
 	$(BIN)/python -m tests.tools.simulate_against
+	$(BIN)/python -m tests.tools.simulate_audit
 	$(BIN)/python -m tests.tools.simulate_findings
 
 bench: $(READY) ## Measure the speed ratios

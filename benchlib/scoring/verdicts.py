@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from msgspec.structs import astuple
-
 from benchlib import taxonomy
 from benchlib.errors import InputWarning
 from benchlib.model import UNKNOWN_SOURCE, Case, Finding, Label, Run, Suite
@@ -17,7 +15,6 @@ from benchlib.scoring.matching import Matcher, Verdict
 from benchlib.suites import sources
 
 _UNKNOWN = float("nan")
-_NO_PREDICTION = (None, None, None, None)
 _WAITING = ("unjudged", "ignored")  # reasons of findings that have a row, but no outcome
 
 
@@ -288,7 +285,10 @@ class Judge:
                 unread,
                 decision.id if decision else None,
                 judged_by(verdict.label),
-                *(astuple(prediction) if prediction else _NO_PREDICTION),
+                prediction.id if prediction else None,
+                prediction.said if prediction else None,
+                prediction.audit if prediction else None,
+                prediction.truth if prediction else None,
                 finding if reason == "unjudged" else None,
             )
 

@@ -199,7 +199,7 @@ class Carrier:
                 now = self._at_home(case, decision)
             else:
                 anchor = self._anchor(decision)
-                now = self._at(decision, anchor and self._look(case, decision, anchor))
+                now = self._at(decision, self._look(case, decision, anchor) if anchor else None)
             if now:
                 yield now, own
         for copy in self._copies[case.id]:

@@ -173,8 +173,8 @@ def decided_questions(suite: Suite, runs: RunsLike, **rules: Any) -> list[Questi
     """A question for each decision that stands, in its own case, with the words of these runs."""
     carrier = Carrier(suite)
     carrier.resolve(fetch=True)
-    standing, homes = carrier.standing(), {}
-    for case, own in standing.items():
+    homes: dict[str, tuple[str, Held]] = {}
+    for case, own in carrier.standing().items():
         homes |= {x.decision.id: (case, x) for x in own if x.own or x.decision.id not in homes}
     unjudged = _unjudged(with_labels(suite, {}), runs, rules) if homes else []
     reported = {(x.case.id, key): x for x in unjudged for key in x.place.spot_keys()}

@@ -95,9 +95,8 @@ class Triage:
         self.status, self.view = w.HTML().add_class("triage-status"), w.HTML()
         hint = "A button's letter, a space and the reason, then Enter: f the value is a constant"
         self.reason = w.Text(placeholder=f"Reason. {hint}", layout={"width": "auto"})
-        self.reason.on_msg(
-            lambda _, content, __: content.get("event") == "submit" and self.submit()
-        )
+        # Enter sends the only message that a text box has. Its value also changes on each key.
+        self.reason.on_msg(lambda *_: self.submit())
         self.buttons = {}
         for key, name in _KEYS.items():
             self.buttons[name] = w.Button(description=f"{name.title()} ({key})")

@@ -1,5 +1,6 @@
 """The site and the widgets in Chromium, found on the PATH or named in CHROMIUM."""
 
+import json
 import os
 import re
 import secrets
@@ -287,45 +288,60 @@ def test_the_widgets_in_jupyterlab(browser, lab, tmp_path):
     page.screenshot(path=tmp_path / "widgets.png")
 
 
-def test_triage_in_jupyterlab_outlives_its_kernel(browser, lab, tmp_path, payload):
+@pytest.mark.parametrize("theme", ["Light", "Dark"])
+def test_triage_in_jupyterlab_needs_one_small_screen_and_no_mouse(
+    browser, lab, tmp_path, payload, theme
+):
     project = Project(tmp_path / "project")
-    project.scan("alpha", (10, 89), (30, 79), (50, 78), text=f"alpha says $5 or $6 {payload}")
-    project.scan("beta")
+    project.source.write_text("".join(f"value_{n} = step_{n}(request)\n" for n in range(1, 701)))
+    said = f"alpha says $5 or $6 {payload}\nIts second line. " + "The value is not checked. " * 8
+    found = [
+        {"title": "A query", "description": said, "cwe": 89}
+        | {"locations": [{"file": "app/db.py", "line": n} for n in (line, line + 9)]}
+        for line in range(3, 650, 20)
+    ]
+    shutil.rmtree(project.runs)
+    project.runs.mkdir()
+    (project.runs / "alpha.json").write_text(json.dumps({"findings": found}))
     book = nbformat.read(ROOT / "notebooks/triage.ipynb", 4)
     book.cells[1].source += f"""
 suite, runs, judge = "{project.suite}", "{project.runs}", "first"
 import os; open("kernel", "w").write(str(os.getpid()));"""
     nbformat.write(book, tmp_path / "triage.ipynb")
-    expect.set_options(timeout=120_000)
+    expect.set_options(timeout=60_000)
 
-    def start(command):
-        page = browser.new_page(viewport={"width": 1300, "height": 1900})
+    def start():
+        page = browser.new_page(viewport={"width": 1366, "height": 650})
         page.set_default_timeout(120_000)
         page.goto(lab("triage") + "&reset")
         page.get_by_text("| Idle").wait_for()
-        page.evaluate(f"jupyterapp.commands.execute('{command}')")
-        return page, page.locator(".widget-vbox")
+        execute = "([name, options]) => jupyterapp.commands.execute(name, options)"
+        page.evaluate(execute, ["apputils:change-theme", {"theme": f"JupyterLab {theme}"}])
+        page.evaluate(execute, ["notebook:run-all-cells", {}])
+        panel = page.locator(".triage")
+        expect(panel.get_by_placeholder("Reason")).to_be_focused()
+        return page, panel
 
-    def click(name, then):
-        panel.get_by_role("button", name=name).click()
+    def enter(text, then):
+        page.keyboard.type(text + "\n")
         expect(panel).to_contain_text(then)
 
-    page, panel = start("notebook:run-all-cells")
+    page, panel = start()
     expect(panel).to_contain_text(f"[tool] says $5 or $6 {payload}")
-    expect(panel.locator(".hll").first).to_contain_text(re.compile(r"(\d0)\s*value_\1 "))
     expect(panel).not_to_contain_text("alpha")
-    panel.get_by_placeholder("Reason").fill("It reaches the query")
-    click("Real", "Issue 2 of 3")
-    click("Ignore", "Issue 3 of 3")
-    click("Undo", "Issue 2 of 3")
-    click("False", "Issue 3 of 3")
+    for number in range(1, 31):
+        for part in (".triage-status", ".triage-code .hll", ".triage-said", ".hll >> nth=-1"):
+            expect(panel.locator(part).first).to_be_in_viewport(ratio=0.9)
+        enter(f"{'rfi'[number % 3]} xss {number}", f"Issue {number + 1} of 33")
     page.screenshot(path=tmp_path / "triage.png")
     assert page.evaluate("window.pwned") is None
     os.kill(int((tmp_path / "kernel").read_text()), signal.SIGKILL)
     page.close()
-    assert project.counts() == [1, 1, 1]
-    assert '"reason":"It reaches the query"' in project.decisions.read_text()
-    page, panel = start("notebook:run-all-cells")
-    expect(panel).to_contain_text("Issue 1 of 1")
-    click("Real", "The queue is at its end")
-    assert project.counts() == [2, 1, 0]
+    assert project.counts() == [10, 10, 3]
+    page, panel = start()
+    expect(panel).to_contain_text("Issue 1 of 3. 30 decisions saved")
+    panel.get_by_role("button", name="False").dblclick()
+    expect(panel).to_contain_text("Issue 2 of 3")
+    expect(panel.get_by_placeholder("Reason")).to_be_focused()
+    enter("b", "Issue 1 of 3. 31 decisions saved")
+    enter("b", "Decided: real, by first: xss 30")

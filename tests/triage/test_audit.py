@@ -79,11 +79,11 @@ def test_an_audit_says_nothing_of_decisions_that_were_made_after_the_draw(judged
 
 
 def test_the_estimate_agrees_with_ppi_python():
-    """`ppi_mean_pointestimate` of ppi-python  gives this value on these data."""
+    """`ppi_mean_pointestimate` of ppi-python 0.2.3 gives this value on these data."""
     counts = [(1, 1, 38), (1, 0, 27), (0, 1, 2), (0, 0, 33), (1, np.nan, 630), (0, np.nan, 270)]
     said, truths = np.repeat([x[:2] for x in counts], [x[2] for x in counts], axis=0).T
     estimate = real_findings(np.ones(1000), said, truths, said)[0] / 1000
-    assert estimate == pytest.approx(float("nan"), abs=0.002)
+    assert estimate == pytest.approx(0.4254, abs=0.002)
 
 
 @pytest.mark.parametrize("judge", simulate_audit.JUDGES)
