@@ -119,6 +119,7 @@ simulate: $(READY) ## Measure the error rates and the power of `compare` and `wa
 	$(BIN)/python -m tests.tools.simulate_against
 	$(BIN)/python -m tests.tools.simulate_audit
 	$(BIN)/python -m tests.tools.simulate_findings
+	$(BIN)/python -m tests.tools.simulate_choose
 
 bench: $(READY) ## Measure the speed ratios
 	$(BIN)/python -m tests.tools.bench $(ARGS)

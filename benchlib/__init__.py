@@ -7,6 +7,7 @@
 Record and load:   record, load_suite, load_runs; Suite, Run, Run.from_frame, Finding
 Score a run:       score, findings, summarize, losses, by_confidence, stability
 Rank:              leaderboard, sensitivity, run_table
+What to ship:      combine, frontier
 Compare two runs:  compare, choose_pair, changes, check_floors; Comparison, Outcome
 Why it missed:     misses, steps, summarize_steps
 Without labels:    summarize_findings, pool, overlap, compare_findings, triage; FindingsComparison

@@ -17,6 +17,7 @@ from .report.cases import show_case as show_case
 from .report.html import show as show
 from .report.parameters import check_parameters as check_parameters
 from .report.summary import show_summary as show_summary
+from .scoring.combining import combine as combine
 from .scoring.findings import findings as findings
 from .scoring.overlap import overlap as overlap
 from .scoring.overlap import pool as pool
@@ -25,6 +26,7 @@ from .scoring.table import score as score
 from .scoring.why import misses as misses
 from .scoring.why import steps as steps
 from .scoring.why import summarize_steps as summarize_steps
+from .stats.choosing import frontier as frontier
 from .stats.compare import Comparison as Comparison
 from .stats.compare import compare as compare
 from .stats.example import simulated_series as simulated_series

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from benchlib import __version__
-from benchlib.cli import checking, recording, scoring, site, suite, triage, watch, why
+from benchlib.cli import checking, choosing, recording, scoring, site, suite, triage, watch, why
 from benchlib.cli.options import add_commands
 from benchlib.cli.printing import note
 from benchlib.errors import InputError, InputWarning
@@ -26,6 +26,8 @@ add_commands(
     scoring.score,
     scoring.compare,
     why.why,
+    choosing.choose,
+    choosing.filter,
     watch.watch,
     site.report,
     checking.check,

@@ -19,7 +19,7 @@ from benchlib.record import generator, prompts, tools
 from benchlib.scoring.profiles import Profile
 from benchlib.scoring.verdicts import left_out
 from benchlib.stats.floors import load_floors
-from benchlib.suites import holds_suite, load_suite
+from benchlib.suites import holds_suite, journal, load_suite
 from benchlib.suites.lint import Problem, lint
 from benchlib.suites.stubs import GROUND_TRUTH, load_stub
 
@@ -102,6 +102,8 @@ def _targets(path: Path, labels: Callable[[], Suite]) -> Iterator[tuple[Path, Li
         for name in dict.fromkeys(file.relative_to(path).parts[0] for file in walk(path)):
             if (path.name, name) == ("definitions", "suites"):
                 continue  # their sources need a download, so each is checked when it is named
+            if name.endswith(journal.ANSWERS):
+                continue  # a judge's, and no run
             if (path / name).is_dir() or (path / name).suffix.lower() in _SUFFIXES:
                 yield from _targets(path / name, labels)
 

@@ -17,7 +17,7 @@ from benchlib import workspace
 from benchlib.errors import InputError, InputWarning, NoRuns, unknown
 from benchlib.files import normal_path, normal_root, read_output_file, under, walk
 from benchlib.model import Attempt, Finding, Parsed, Run, Schema, Shown
-from benchlib.readers import fixtures, frames, realvuln, recording, series
+from benchlib.readers import filtered, fixtures, frames, realvuln, recording, series
 from benchlib.readers.agent import read_output
 from benchlib.readers.formats import Definitions
 from benchlib.suites import journal, sheets
@@ -56,6 +56,9 @@ def _file(path: Path, in_folder: bool) -> Iterator[Run | fixtures.Fixture]:
     data = read_output_file(path)
     if recording.MARK in data[:200]:
         yield recording.read(path)
+        return
+    if filtered.MARK in data[:200]:
+        yield filtered.read(path)
         return
     if b'"raw_output"' in data and (fixture := fixtures.about_a_stub(path)):
         if fixture.read()[0] == "findings":

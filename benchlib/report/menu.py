@@ -15,7 +15,7 @@ from benchlib.suites.filters import FILTERS
 
 # A notebook of the user's own goes under the last question, by its file's name.
 _QUESTIONS = {
-    "How good is it?": {"index": "Overview"},
+    "How good is it?": {"index": "Overview", "choose": "What to ship"},
     "Where does it fail?": {
         "mode-class": "By class of flaw",
         "mode-file": "Right file?",

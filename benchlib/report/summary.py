@@ -138,11 +138,19 @@ def _completeness(board: pd.DataFrame, has_series: bool) -> Iterator[Markup]:
         yield point("How complete:", f"every attempt of every run ended well.{latest}")
 
 
+def _what_to_ship(frontier: pd.DataFrame, best: pd.Series) -> Iterator[Markup]:
+    """Nothing if that is the best run as it stands."""
+    for chosen in frontier[frontier["chosen"].astype(bool)].itertuples():
+        if chosen.setup != best["run"]:
+            yield point("What to ship:", " ".join(chosen.advice).removeprefix("Ship "))
+
+
 def show_summary(
     board: pd.DataFrame,
     verdicts: pd.DataFrame,
     suite: Suite | None = None,
     changes: pd.DataFrame | None = None,
+    frontier: pd.DataFrame | None = None,
 ) -> Html:
     """Who is best, how sure that is, what it costs, what to keep in mind, and what is incomplete.
 
@@ -151,6 +159,7 @@ def show_summary(
         verdicts: The verdicts that it was given.
         suite: The suite, for what it says about its labels.
         changes: What `changes` gave, to say whether anything got worse.
+        frontier: What `frontier` gave, to say what to ship if that is not the best run.
 
     >>> verdicts = bl.score("corpus", "fixtures/runs")
     >>> repr(bl.show_summary(bl.leaderboard(verdicts), verdicts))[:34]
@@ -172,6 +181,8 @@ def show_summary(
             if x.rank == 1
         ]:
             points.insert(0, point("Best elsewhere:", f"{'; '.join(others)}."))
+        if frontier is not None:
+            points = [*_what_to_ship(frontier, best), *points]
     if changes is not None:
         cards.append(_worse(changes, board))
     shown = _ALL.format(Markup("\n").join(_CARD.format(*x) for x in cards), _caveat(board, suite))

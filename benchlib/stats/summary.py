@@ -58,7 +58,7 @@ def in_scope(verdicts: pd.DataFrame) -> pd.DataFrame:
     return verdicts[verdicts["attempts"] > 0]
 
 
-def _by_class(rows: Rows) -> list[Array]:
+def counts_by_class(rows: Rows) -> list[Array]:
     """Counts by independent unit: for each class if the profile averages them, else pooled."""
     classes = classes_of(rows)
     parts: list[Any] = []
@@ -143,7 +143,7 @@ def _scores(everything: Rows, measures: Sequence[str], whole_run: bool) -> dict[
     row |= _bounds(rows) | {"extra": round(float(per_pass(rows) @ rows["extra"]), 9)}
     row["tp"] = round(row["tp"] + row["confirmed"], 9)
     row |= audit.audited(rows)
-    classes, decided = _by_class(rows), pd.notna(rows["decision"])
+    classes, decided = counts_by_class(rows), pd.notna(rows["decision"])
     for name in measures:
         if name == "pair_accuracy":
             measured = _pair_accuracy(take(rows, pd.notna(rows["pair"]) & ~decided))

@@ -35,6 +35,8 @@ _TITLES = METRICS | {
 }
 _COUNTS = {"tp", "fp", "fn", "tn", "unjudged", "findings", "confirmed", "lost", "rank"}
 _RATES = {
+    "score",
+    "held_out",
     "found_again",
     "flag_everything",
     "precision_min",

@@ -81,7 +81,8 @@ def test_compare_takes_two_folders_of_fixtures(run):
 def test_fixtures_are_left_out_on_another_suite():
     with pytest.warns(InputWarning, match="not about the suite corpus"):
         both = bl.score(ROOT / "corpus", ROOT / "fixtures")
-    assert set(both.run) == {run.name for run in bl.load_runs(ROOT / "fixtures/runs")}
+    on_the_corpus = bl.load_runs([ROOT / "fixtures/runs", ROOT / "fixtures/filtered"])
+    assert set(both.run) == {run.name for run in on_the_corpus}
     with pytest.warns(InputWarning, match="not about the suite stubs"):
         found = bl.score(ROOT / "stubs", ROOT / "fixtures").groupby("run").tp.sum()
     assert found.to_dict() == {

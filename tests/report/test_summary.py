@@ -5,7 +5,8 @@ import pytest
 
 import benchlib as bl
 from benchlib.stats import words
-from tests.builders import ROOT, case, write_suite
+from tests.builders import ROOT, case, result, write_sarif, write_suite
+from tests.tools.simulate_choose import paired_suite
 
 NO_CHANGES = pd.DataFrame(columns=["tool", "candidate", "verdict", "difference"])
 
@@ -22,6 +23,24 @@ def board(verdicts):
 
 def said(board, verdicts, changes=None):
     return bl.show_summary(board, verdicts, changes=changes).markup.striptags()
+
+
+def test_it_says_what_to_ship_only_if_that_is_not_the_best_run(tmp_path):
+    suite = paired_suite(tmp_path, 12)
+    halves = [[result(f"python/p{n}a.py") for n in own] for own in (range(7), range(7, 12))]
+    runs = [
+        write_sarif(tmp_path / f"{name}.sarif", x) for name, x in zip("ab", halves, strict=True)
+    ]
+
+    def told(chosen):
+        verdicts = bl.score(suite, chosen)
+        setups = bl.frontier(suite, chosen)
+        return bl.show_summary(
+            bl.leaderboard(verdicts), verdicts, frontier=setups
+        ).markup.striptags()
+
+    assert "What to ship: a + b, 1 vote, at $0.00 a case." in told(runs)
+    assert "What to ship" not in told(runs[:1])
 
 
 def test_the_leader_of_each_language_is_named(verdicts):

@@ -14,6 +14,7 @@ TASKS = {
     "Record and load": "record load_suite load_runs Suite Run Finding",
     "Score a run": "score findings summarize losses by_confidence stability",
     "Rank": "leaderboard sensitivity run_table",
+    "Choose what to ship": "combine frontier",
     "Compare two runs": "compare Comparison Outcome choose_pair changes check_floors",
     "Ask why it missed": "misses steps summarize_steps",
     "Work without labels": "summarize_findings pool overlap compare_findings FindingsComparison "

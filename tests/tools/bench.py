@@ -16,7 +16,15 @@ from playwright.sync_api import sync_playwright
 
 from benchlib import load_suite
 from tests.builders import ROOT
-from tests.tools import bench_pool, bench_scale, bench_score, bench_triage, bench_views, bench_watch
+from tests.tools import (
+    bench_pool,
+    bench_scale,
+    bench_score,
+    bench_triage,
+    bench_views,
+    bench_watch,
+    simulate_choose,
+)
 from tests.tools.bench_score import BIN, Cost, cost
 
 SAMPLED = ("python", "go")
@@ -105,6 +113,7 @@ def main():
     parts["watch"] = bench_watch.measure
     parts["pool"] = bench_pool.measure
     parts["triage"] = bench_triage.measure
+    parts["choose"] = simulate_choose.measure
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=parts)
     missed = False
