@@ -37,6 +37,24 @@ def write_shop(folder, files=SHOP):
     return write_suite(folder, [entry], {f"shop/{name}": text for name, text in files.items()})
 
 
+def claude_stream(*reads):
+    """What Claude Code prints as it reads each path and gets each text, and then finds nothing."""
+    events = [{"type": "system", "subtype": "init", "model": "m"}]
+    for n, (path, text) in enumerate(reads):
+        call = {"type": "tool_use", "id": f"t{n}", "name": "Read", "input": {"file_path": path}}
+        result = {"type": "tool_result", "tool_use_id": f"t{n}"}
+        result["content"] = [{"type": "text", "text": text}]
+        events += [
+            {
+                "type": "assistant",
+                "message": {"content": [{"type": "text", "text": "Next."}, call]},
+            },
+            {"type": "user", "message": {"content": [result]}},
+        ]
+    events.append({"type": "result", "subtype": "success", "result": '{"findings": []}'})
+    return "\n".join(map(json.dumps, events))
+
+
 def result(path, line=5, cwe=89, rule="R1", text="Check this.", **fields):
     place = {"artifactLocation": {"uri": path}, "region": {"startLine": line}}
     entry = {"ruleId": rule, "message": {"text": text}, "locations": [{"physicalLocation": place}]}

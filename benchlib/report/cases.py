@@ -11,13 +11,16 @@ from msgspec.structs import replace
 
 from benchlib import taxonomy
 from benchlib.errors import unknown
-from benchlib.model import Case, Finding, Label, Run, Span, Suite
+from benchlib.model import Attempt, Case, Finding, Label, Run, Span, Suite
 from benchlib.readers.envelopes import answer_text
 from benchlib.readers.runs import RunsLike, as_runs
 from benchlib.report.html import Html, templates
 from benchlib.report.source import AROUND, excerpt, source_styles
+from benchlib.scoring import calls
 from benchlib.scoring.findings import fates
+from benchlib.scoring.sightings import Sightings, Source
 from benchlib.scoring.table import score, set_up
+from benchlib.scoring.why import fetch_traced
 from benchlib.stats import words
 from benchlib.stats.summary import in_scope
 from benchlib.suites import sources
@@ -25,6 +28,7 @@ from benchlib.suites.cache import fetch_all
 from benchlib.suites.load import SuiteLike, as_suite
 
 MAX_TEXT = 20_000  # characters shown of one answer
+MAX_STEPS = 200  # shown of one attempt
 MAX_EXCERPTS = 1000  # for one project
 MODES = ("file", "rule", "location")  # class mode gives the verdicts of rule mode
 _ROW = ["case", "run", "repeat", "label", "reason", "status", "finding", "path", "line", "judge"]
@@ -40,6 +44,32 @@ def subject(label: Any, path: Any, line: Any) -> str:
 def _places(label: Label) -> dict[str | None, tuple[Span, ...]]:
     paths = (label.path, *(path for path, _ in label.other_lines))
     return {path: label.lines_in(path) for path in paths}
+
+
+def _ranges(lines: dict[str, set[int]]) -> str:
+    """As in `app.py 1-20, 31; db.py 5`."""
+    files = []
+    for name, own in sorted(lines.items()):
+        firsts, lasts = (sorted(n for n in own if n + step not in own) for step in (-1, 1))
+        spans = [str(a) if a == b else f"{a}\u2013{b}" for a, b in zip(firsts, lasts, strict=True)]
+        if spans:
+            files.append(f"{name} {words.listed(spans)}")
+    return "; ".join(files[:20]) + (f" and {len(files) - 20} more files" if files[20:] else "")
+
+
+def step_list(source: Source | None, run: Run, attempt: Attempt) -> dict[str, Any]:
+    """What steps.html shows. With no `source` it holds figures, and none of the agent's text."""
+    steps = attempt.parsed.steps or ()
+    reached = [calls.outside(step) for step in steps]
+    trace: dict[str, Any] = {"steps": [], "read": "", "more": len(steps[MAX_STEPS:])}
+    trace |= {"calls": sum(bool(x.tool) for x in steps), "reached": sorted(set(reached) - {""})}
+    if source and trace["calls"]:
+        seen, wasted = Sightings(source, run, attempt), calls.wasted(steps)
+        trace["read"] = "all, in the prompt" if seen.all_in_prompt else _ranges(seen.read) or "none"
+        for n, step in enumerate(steps[:MAX_STEPS]):
+            marks = {reached[n]: reached[n], "cut off": step.cut, "wasted": step.tool and wasted[n]}
+            trace["steps"].append((step, [x for x in marks if marks[x]], _ranges(seen.by_step[n])))
+    return trace
 
 
 @dataclass
@@ -64,19 +94,23 @@ class Casebook:
         self.mode = "rule" if self.judge.matcher.mode == "class" else self.judge.matcher.mode
         self.marks = {run.name: words.run_mark(run.is_sample, run.stopped_early) for run in runs}
         self.with_source = not os.environ.get(words.NO_SOURCE)
+        if self.with_source:
+            fetch_traced(suite, runs)
         self.answers = {run.name: scoring.mapper.share_out(run)[0] for run in runs}
         self.verdicts = {each: score(suite, runs, each, **rules) for each in MODES}
         self.rows: dict[tuple[str, str, str], list[Any]] = defaultdict(list)
         for each, verdicts in self.verdicts.items():
-            for row in in_scope(verdicts)[_ROW].itertuples(index=False):
+            for row in in_scope(verdicts).reindex(columns=[*_ROW, "cause"]).itertuples(index=False):
                 self.rows[row.case, row.run, each].append(row)
 
-    def _attempts(self, case: Case, run: str) -> Iterator[dict[str, Any]]:
+    def _attempts(self, case: Case, of: Run, source: Source | None) -> Iterator[dict[str, Any]]:
+        run = of.name
         rows = {mode: self.rows.get((case.id, run, mode), ()) for mode in MODES}
         answers = {each.attempt.repeat: each for each in self.answers[run].get(case.id, ())}
         for repeat, status in {row.repeat: row.status for row in rows[self.mode]}.items():
             answer = answers.get(repeat)
             judged = fates(self.judge, case, answer) if answer else ()
+            causes = {row.cause for row in rows[self.mode] if row.repeat == repeat}
             yield {
                 "run": run,
                 "repeat": repeat,
@@ -87,6 +121,8 @@ class Casebook:
                     for mode, own in rows.items()
                 },
                 "findings": [(finding, verdict.reason) for finding, verdict in judged],
+                "causes": sorted(causes & {"not opened", "partly read", "read"}),
+                "trace": step_list(source, of, answer.attempt) if answer else None,
                 "raw": answer_text(answer.attempt.raw) if answer else "",
             }
 
@@ -112,7 +148,12 @@ class Casebook:
         return spots
 
     def render(self, case: Case, anchor: str = "") -> Markup:
-        attempts = [each for run in self.runs for each in self._attempts(case, run.name)]
+        given = {x: Source(self.suite.root, case, x) for x in (False, True) if self.with_source}
+        attempts = [
+            each
+            for run in self.runs
+            for each in self._attempts(case, run, given.get(bool(run.blind)))
+        ]
         if self.with_source and any(case.id in (run.scope or ()) for run in self.runs):
             fetch_all([case], bases=False)  # not for results from elsewhere
         files = sources.read(self.suite.root, case) if self.with_source else {}

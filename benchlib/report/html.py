@@ -18,7 +18,7 @@ from benchlib.stats.tables import LOSSES
 MAX_ROWS = 500
 # Columns that hold a tool's own words, which may quote the code.
 _QUOTING = re.compile(
-    r"(.*_)?(finding|title|description|snippet|detail|output|answer|observed|url|request|proof|invented)"
+    r"said|input|(.*_)?(finding|title|description|snippet|detail|output|answer|observed|url|request|proof|invented)"
 )
 # White to dark blue: the order survives any kind of colour blindness, and print.
 _PALE, _DARK = (247, 251, 255), (8, 69, 148)

@@ -21,6 +21,7 @@ _QUESTIONS = {
         "mode-file": "Right file?",
         "mode-rule": "Right flaw?",
         "mode-location": "Right line?",
+        "why": "Why it missed",
         "findings": "Who finds what",
         "cases": "Case by case",
     },

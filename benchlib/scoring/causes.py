@@ -27,14 +27,13 @@ class Cause(NamedTuple):
 
 
 def _places(label: Label, source: Source) -> list[dict[str, set[int]]]:
-    """The lines of code at each place where a finding would be right, by file."""
+    """The labelled lines of code in each file that has any; else all lines, as one place."""
     names = [label.path] if label.path else list(source.lines)
-    spans = [(names[0], span) for span in label.lines] if len(names) == 1 else []
-    spans += [(name, span) for name, own in label.other_lines for span in own]
+    own = [(names[0], label.lines)] if len(names) == 1 and label.lines else []
     places = []
-    for name, (first, last) in spans:
-        code = {number for number in source.code(name) if first <= number <= last}
-        places.append({name: code or {first}})
+    for name, spans in [*own, *label.other_lines]:
+        code = {n for n in source.code(name) if any(first <= n <= last for first, last in spans)}
+        places.append({name: code or {first for first, _ in spans}})
     return places or [{name: source.code(name) for name in names}]
 
 

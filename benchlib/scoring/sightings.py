@@ -102,6 +102,7 @@ class Sightings:
         self.maybe: dict[str, set[int]] = defaultdict(set)
         self.unclear: set[str] = set()  # files of which it may have seen any line
         self.unplaced: dict[str | None, list[str]] = defaultdict(list)  # other output, by file
+        self.loose: dict[str | None, set[str]] = defaultdict(set)  # its keys, if unnumbered
         self.by_step: list[dict[str, set[int]]] = []
         self.given = attempt.given or Given()
         self.unopened, in_prompt = set(self.given.unopened), self.given.in_prompt
@@ -136,9 +137,9 @@ class Sightings:
         if self.all_unclear or name in self.unclear or name not in self.source.lines:
             return True
         other = "\n".join(self.unplaced[name] + self.unplaced[None])
-        keys = (self.source.keys[name].get(number, "") for number in numbers)
+        keys = {self.source.keys[name].get(number, "") for number in numbers} - {""}
         quoted = any(len(key) >= _TELLING and key in other for key in keys)
-        return quoted or bool(numbers & self.maybe[name])
+        return quoted or bool(keys & self.loose[name] or numbers & self.maybe[name])
 
     def file_named(self, path: str) -> str | None:
         """The case's file that a path ends in."""
@@ -216,19 +217,15 @@ class Sightings:
                     is_next = line.number == number or alike
                     if key is not None and line.file in (None, name) and is_next:
                         placed[i] = name, number
-        loose: set[tuple[str | None, str]] = set()
         for i, line in enumerate(lines):
             if i in placed:
                 is_hit = is_search and not line.listed
                 self._mark(self.hits if is_hit else self.read, *placed[i])
             elif line.key:
                 whose: list[Any] = contexts[i] or [None]
-                loose.update((name, line.key) for name in whose if not line.number)
                 for name in whose:
+                    self.loose[name].add("" if line.number else line.key)
                     self.unplaced[name].append("".join(texts[i].split()))
-        for owner, key in loose:
-            if owner:
-                self.maybe[owner].update(self.source.places.get(key, {}).get(owner, ()))
 
     def _replay(self, step: Step, kind: str, named: list[str]) -> bool:
         """Do again what gemini did, since it does not print what it got. False if we cannot."""

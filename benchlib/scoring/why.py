@@ -29,7 +29,7 @@ _STEP = {
 }
 
 
-def _fetch_traced(suite: Suite, runs: Sequence[Run]) -> None:
+def fetch_traced(suite: Suite, runs: Sequence[Run]) -> None:
     """Steps are held against the source."""
     traced = {attempt.case for run in runs for attempt in run.attempts if attempt.parsed.steps}
     fetch_all([case for case in suite.cases if case.id in traced], bases=False)
@@ -58,7 +58,7 @@ def misses(
     (32.5, 'read')
     """
     scoring = set_up(suite, runs, mode, profile, root, min_confidence)
-    _fetch_traced(scoring.suite, scoring.runs)
+    fetch_traced(scoring.suite, scoring.runs)
     verdicts = verdicts_of(scoring, out_of_scope=False)
     found = dict(causes(scoring.suite, scoring.runs, verdicts))
     table = pd.DataFrame(list(found.values()), index=list(found), columns=Cause._fields)
@@ -104,7 +104,7 @@ def summarize_steps(suite: SuiteLike, runs: RunsLike) -> pd.DataFrame:
     1.0
     """
     suite, runs = as_suite(suite), as_runs(runs)
-    _fetch_traced(suite, runs)
+    fetch_traced(suite, runs)
     by_case, digests = defaultdict(list), dict[str, str | None]()
     for run in runs:
         stale = left_out(suite, run, digests)

@@ -75,7 +75,8 @@ def hostile_workspace(tmp_path_factory, payload):
         raw = json.dumps({"findings": [finding]}) if number else payload
         staged = {key: {"source_digest": digest, "name": "source.py", "file": "a.py"}}
         call = {"type": "attempt", "cases": staged, "repeat": 1, "date": "", "status": "ok"}
-        lines.append(call | {"raw": raw})
+        step = dict.fromkeys(("tool", "input", "output", "said"), payload)
+        lines.append(call | {"raw": raw, "steps": [step | {"said": f"a.py {payload}"}]})
     (root / "fixtures/runs/agent.jsonl").write_text("".join(json.dumps(x) + "\n" for x in lines))
     record = {"method": "GET", "url": f"http://localhost/books?author={payload}"}
     for template, schema, items in (

@@ -138,6 +138,8 @@ def test_a_site_without_source_quotes_neither_code_nor_tools(run, hostile_worksp
         content = path.read_text()
         for key in ("title", "snippet", "description", "url"):
             content = content.replace(f'\\"{key}\\": \\"', f'\\"{key}\\": \\"{secret}')
+        for key in ("input", "output", "said"):
+            content = content.replace(f'"{key}": "', f'"{key}": "{secret} ')
         path.write_text(content)
     for path in workspace.glob("fixtures/runs/*.sarif"):
         path.write_text(path.read_text().replace('"text": "', f'"text": "{secret}'))

@@ -10,11 +10,10 @@ from benchlib.model import Attempt, Parsed, Run, Step
 from benchlib.readers.agent import read_answer
 from benchlib.record import traces
 from benchlib.scoring import calls
-from tests.builders import SHOP, case, write_shop, write_suite
+from tests.builders import SHOP, case, claude_stream, write_shop, write_suite
 
 DB = SHOP["db.py"].splitlines()
 FLAW = DB[39]
-CLEAN = '{"findings": []}'
 
 
 @pytest.fixture
@@ -92,28 +91,19 @@ def test_the_same_line_elsewhere_is_not_the_labelled_one(tmp_path):
     assert cause_of(suite, Step("read", "old/db.py", f"import old_things\n{FLAW}")) == "not opened"
 
 
+def test_one_of_several_labelled_lines_is_only_a_part(tmp_path):
+    entry = case("shop", file="shop", sink_file="db.py", expected_sink_lines=[2, 40])
+    suite = write_suite(tmp_path, [entry], {"shop/db.py": SHOP["db.py"]})
+    start, end = (Step("read", "db.py", numbered("{1}", *x)) for x in ((1, 9), (35, 40)))
+    assert cause_of(suite, start) == "partly read"
+    assert cause_of(suite, start, end) == "read"
+
+
 def test_a_near_miss_is_in_the_labelled_file(shop):
     read = Step("read", "app.py", SHOP["app.py"])
     elsewhere, there = (bl.Finding("x", path=x, line=40, cwes=(79,)) for x in ("app.py", "db.py"))
     assert cause_of(shop, read, findings=(elsewhere,)) == "not opened"
     assert cause_of(shop, read, findings=(there,)) == "wrong class"
-
-
-def claude_stream(*reads):
-    events = [{"type": "system", "subtype": "init", "model": "m"}]
-    for n, (path, text) in enumerate(reads):
-        call = {"type": "tool_use", "id": f"t{n}", "name": "Read", "input": {"file_path": path}}
-        result = {"type": "tool_result", "tool_use_id": f"t{n}"}
-        result["content"] = [{"type": "text", "text": text}]
-        events += [
-            {
-                "type": "assistant",
-                "message": {"content": [{"type": "text", "text": "Next."}, call]},
-            },
-            {"type": "user", "message": {"content": [result]}},
-        ]
-    events.append({"type": "result", "subtype": "success", "result": CLEAN})
-    return "\n".join(map(json.dumps, events))
 
 
 def test_a_stream_gives_its_steps_and_a_lone_result_gives_none(shop):
@@ -165,6 +155,7 @@ def test_a_step_that_was_cut_to_be_stored_proves_nothing(shop, monkeypatch):
         ("folder", lambda task: 1 / 0, "failed"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*agent_error")
 def test_prompts_and_access_times(shop, view, review, cause):
     assert list(bl.misses(shop, record(shop, review, view)).cause) == [cause]
 
@@ -253,3 +244,17 @@ def test_a_failed_gate_and_the_command_say_why(tmp_path, run):
     row = run("why", new.path, "--suite", suite.root, "--json").json[0]
     assert row.items() >= {"run": "new", "case": "c0", "repeat": 1, "cause": "not opened"}.items()
     assert "another folder" in run("why", new.path, "--suite", suite.root).out
+
+
+def test_a_case_shows_its_steps_unless_the_source_is_hidden(shop, monkeypatch):
+    def review(task):
+        task.log("peek", "db.py", numbered("{1}", 5, 20), said="<b>Look</b>")
+        return []
+
+    run = record(shop, review)
+    page = bl.show_case(shop, run, "shop").markup
+    for part in ("peek db.py", "&lt;b&gt;Look", "Lines read: db.py 5\u201320", "partly read"):
+        assert part in page
+    monkeypatch.setenv("BENCHLIB_NO_SOURCE", "1")
+    page = bl.show_case(shop, run, "shop").markup
+    assert not [part for part in ("peek", "Look", "COLUMN") if part in page]

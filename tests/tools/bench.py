@@ -23,6 +23,7 @@ from tests.tools import (
     bench_triage,
     bench_views,
     bench_watch,
+    bench_why,
     simulate_choose,
 )
 from tests.tools.bench_score import BIN, Cost, cost
@@ -111,6 +112,7 @@ def main():
     parts["runs"] = bench_scale.many_runs
     parts["views"] = bench_views.measure
     parts["watch"] = bench_watch.measure
+    parts["steps"] = bench_why.measure
     parts["pool"] = bench_pool.measure
     parts["triage"] = bench_triage.measure
     parts["choose"] = simulate_choose.measure
