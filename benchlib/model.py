@@ -195,6 +195,15 @@ class Label(Struct, frozen=True, gc=False):
     same_as: str | None = None  # for the answer `same`, the id of the suite's label
     prediction: Prediction | None = None
 
+    @property
+    def has_kind(self) -> bool:
+        return bool(self.cwe or self.cwes or self.rule_ids)
+
+    @property
+    def goes_by_place(self) -> bool:
+        """Whether a finding of any kind meets it, and so its place counts in every mode."""
+        return not self.has_kind and bool(self.lines or self.path)
+
     def lines_in(self, path: str | None) -> tuple[Span, ...]:
         own = self.lines if self.path in (None, path) else ()
         return sum((lines for file, lines in self.other_lines if file == path), own)
@@ -242,6 +251,7 @@ class Case(Struct, frozen=True, gc=False):
     base: Pin | None = None  # what a pull request changes; for a pair, that is its other side
     include: tuple[str, ...] = ()  # patterns for the files that a tool is given; default: all
     exclude: tuple[str, ...] = ()
+    changed: tuple[tuple[str, tuple[Span, ...]], ...] | None = None  # a pull request's lines
     decided: tuple[Label, ...] = ()  # from triage, for the findings that `labels` leave unjudged
 
     @property
@@ -262,7 +272,8 @@ class Case(Struct, frozen=True, gc=False):
         """The labels as scoring sees them, for a digest."""
         labels = [*map(_scored_fields, self.labels)], [*map(_scored_fields, self.unscored)]
         rules = self.project if self.exhaustive else "not exhaustive"
-        return json.encode((rules, labels)) + self.scored_decisions()
+        changed = b"" if self.changed is None else json.encode(self.changed)
+        return json.encode((rules, labels)) + changed + self.scored_decisions()
 
     def scored_decisions(self) -> bytes:
         """Likewise. Who decided, when and why changes no score."""

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -43,6 +44,19 @@ def run(
     return done.stdout
 
 
+def stream(command: Sequence[str], env: Mapping[str, str] | None = None) -> Iterator[bytes]:
+    """A program's output in pieces, for when there is too much to hold."""
+    with tempfile.TemporaryFile() as errors:
+        pipes = subprocess.DEVNULL, subprocess.PIPE, errors
+        with process_group(command, *pipes, None, env) as child:
+            assert child.stdout
+            with child.stdout as output:
+                yield from iter(lambda: output.read(1 << 16), b"")
+            if child.wait():
+                errors.seek(0)
+                raise Failed(cause_in(errors.read(LOG_TAIL_BYTES).decode(errors="replace")))
+
+
 def cause_in(output: str) -> str:
     """Where a program says what went wrong: in git's `fatal:` line, or else in the last one."""
     lines = output.strip().splitlines() or ["no output"]
@@ -78,7 +92,7 @@ def if_killed(*command: str) -> Iterator[None]:
 def process_group(
     command: Sequence[str],
     stdin: IO[bytes] | int,
-    stdout: IO[bytes],
+    stdout: IO[bytes] | int,
     stderr: IO[bytes],
     cwd: Path | None,
     env: Mapping[str, str] | None,

@@ -38,7 +38,7 @@ class Task(Struct, frozen=True):
         if self.prompt is None:
             return ""
         source = self.listing if "{source}" in self.prompt.text else ""
-        if self.cases[0].base:
+        if self.cases and self.cases[0].base:
             return self.prompt.fill(source, self.cases[0].diff())
         return self.prompt.fill(source)
 

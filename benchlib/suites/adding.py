@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import tempfile
 import textwrap
 import warnings
 from collections.abc import Callable
@@ -19,7 +18,8 @@ from benchlib import files, taxonomy
 from benchlib.errors import InputError, InputWarning
 from benchlib.model import Case, Pin, Span
 from benchlib.suites import cache, formats, git, native, releases, stubs, tables
-from benchlib.suites.changes import Changes, FileLines, lines_of
+from benchlib.suites.changes import Changes, FileLines, excerpt, lines_of
+from benchlib.suites.clashes import clashes
 
 Entry = dict[str, Any]  # a case, as the file has it
 
@@ -66,7 +66,7 @@ def _label(request: Addition, vulnerable: bool, places: list[FileLines]) -> Entr
     cwes = [f"CWE-{number}" for number in request.cwes]
     label = {
         "is_vulnerable": vulnerable,
-        "cwe": cwes if len(cwes) > 1 else cwes[0],
+        "cwe": cwes if len(cwes) > 1 else "".join(cwes),
         "sink_file": path,
         "expected_sink_lines": lines,
     }
@@ -81,12 +81,17 @@ def _entry(request: Addition, name: str, folder: Path, label: Entry, **keys: obj
     return plain
 
 
+def _show(request: Addition, heading: str, folder: Path, place: FileLines) -> None:
+    for line in (heading, *excerpt(folder, place)):
+        request.show(line)
+
+
 def _single(request: Addition, name: str, folder: Path, **keys: object) -> list[Entry]:
-    if bool(request.cwes) != bool(request.at):
-        raise InputError("a label needs both --cwe and --at; give both, or neither")
+    if request.cwes and not request.at:
+        raise InputError("a label needs its place; add --at, or leave out --cwe")
     places = _given_places(request, folder)
     for place in places:
-        request.show(f"flawed at {place}")
+        _show(request, f"flawed at {place}", folder, place)
     return [_entry(request, name, folder, _label(request, True, places) if places else {}, **keys)]
 
 
@@ -107,7 +112,8 @@ def _pair(request: Addition, name: str, flawed: Pin, fixed: Pin) -> list[Entry]:
         warnings.warn(message, InputWarning, stacklevel=2)
     carried = [changes.carry(place) for place in places]
     for place, there in zip(places, carried, strict=True):
-        request.show(f"flawed at {place}, " + (f"fixed at {there}" if there else "then deleted"))
+        fate = f"fixed at {there}" if there else "then deleted"
+        _show(request, f"flawed at {place}, {fate}", changes.before, place)
     # If every file is gone, only a finding that still names one of them is a false alarm.
     safe_places = [place for place in carried if place] or places
     flaw, safe = _label(request, True, places), _label(request, False, safe_places)
@@ -172,30 +178,73 @@ def _pin_commits(
     return [Pin("git", _stored_name(request, top), commit, folder=inner) for commit in commits]
 
 
-def from_git(
-    request: Addition, name: str, head: str, base: str | None = None, is_fix: bool = False
+def _title(repository: git.Repository) -> str:
+    place = repository.url or repository.folder.resolve().as_posix()
+    place = git.without_credentials(place).rstrip("/").removesuffix(".git").rstrip("/")
+    return re.split("[/:]", place)[-1]
+
+
+def _project(
+    request: Addition, name: str, repository: git.Repository, commits: list[str]
 ) -> list[Entry]:
-    """A commit as a project, as the head of a pull request on `base`, or as a fix."""
-    with tempfile.TemporaryDirectory() as scratch:
-        repository = git.Repository(name, Path(scratch))
-        after, before = repository.commit(head, history=bool(base)), None
-        if base:
-            before = repository.fork_point(repository.commit(base, history=True), after)
-            if before == after:
-                raise InputError("--base and --head are the same commit; name two")
-        elif is_fix:  # a merge is held against the branch that it was merged into
-            before = repository.find(f"{after}^1")
-            if not before:
-                raise InputError(f"{head} has no parent here, so no flawed side; check the commit")
-        pins = _pin_commits(request, name, repository, [before, after] if before else [after])
+    """One commit, or the pull request that leads from the first to the second."""
+    pins = _pin_commits(request, name, repository, commits)
     request = _without_suite(request, repository, pins)
-    place = pins[0].name if repository.url else repository.folder.resolve().as_posix()
-    title = re.split("[/:]", place.rstrip("/").removesuffix(".git").rstrip("/"))[-1]
-    if is_fix:
-        return _pair(request, request.id(title, after[:8]), *pins)
-    case = request.id(title, *(pin.version[:8] for pin in pins))
-    keys = {"pin": pins[1], "base": pins[0]} if base else {"pin": pins[0]}
+    case = request.id(_title(repository), *(commit[:8] for commit in commits))
+    keys: Entry = {"pin": pins[-1]}
+    if len(pins) > 1:  # the lines are stored, so that scoring needs no download
+        keys |= {"base": pins[0], "changed_lines": Changes(*map(cache.folder, pins)).new_lines()}
     return _single(request, case, cache.folder(pins[-1]), **keys)
+
+
+def from_git(
+    request: Addition, name: str, repository: git.Repository, head: str, base: str | None = None
+) -> list[Entry]:
+    """A commit as a project, or as the head of a pull request on `base`."""
+    commits = [repository.commit(head, history=bool(base))]
+    if base:
+        commits.insert(0, repository.fork_point(repository.commit(base, history=True), commits[0]))
+        if commits[0] == commits[1]:
+            raise InputError("--base and --head are the same commit; name two")
+    return _project(request, name, repository, commits)
+
+
+def from_recent(
+    request: Addition, name: str, repository: git.Repository, count: int, tip: str | None
+) -> list[Entry]:
+    """The last changes on the main line, or up to `tip`, as pull requests."""
+    last = repository.commit(tip, history=True) if tip else repository.main_line()
+    changes = repository.last_changes(last, count)
+    if not changes:
+        raise InputError("there is only one commit; in a shallow clone, run git fetch --unshallow")
+    if len(changes) < count:
+        message = f"--recent {count}: the main line has only {len(changes)} changes here"
+        warnings.warn(message, InputWarning, stacklevel=2)
+    return [entry for both in changes for entry in _project(request, name, repository, [*both])]
+
+
+def _sides_of_fix(repository: git.Repository, fix: str) -> list[str]:
+    first, is_range, last = fix.partition("..")
+    if not is_range:
+        after = repository.commit(fix)
+        # A merge is held against the branch that it was merged into.
+        if before := repository.find(f"{after}^1"):
+            return [before, after]
+        raise InputError(f"{fix} has no parent here, so no flawed side; check the commit")
+    if not (first and last) or last.startswith("."):
+        raise InputError(f"--fix {fix}: write FLAWED..FIXED, with two dots and both commits")
+    before, after = (repository.commit(side, history=True) for side in (first, last))
+    if before != after and repository.is_before(after, before):
+        raise InputError(f"--fix {fix}: {last} is the older; write {last}..{first}")
+    return [before, after]
+
+
+def from_fix(request: Addition, name: str, repository: git.Repository, fix: str) -> list[Entry]:
+    """The pair around a commit, or that of `FLAWED..FIXED`."""
+    commits = _sides_of_fix(repository, fix)
+    pins = _pin_commits(request, name, repository, commits)
+    request = _without_suite(request, repository, pins)
+    return _pair(request, request.id(_title(repository), commits[1][:8]), *pins)
 
 
 def existing(path: Path) -> tuple[dict[str, Any], list[Case]]:
@@ -219,7 +268,7 @@ def _essence(case: Case) -> object:
     """The same for a case that is added again under another id."""
     pins = [pin and cache.key(pin) for pin in (case.pin, case.base)]
     labels = [(x.vulnerable, x.cwe, x.cwes, x.path, x.lines, x.other_lines) for x in case.labels]
-    return pins, None if case.pin else case.path, labels, case.include, case.exclude
+    return *pins, None if case.pin else case.path, *labels, case.include, case.exclude
 
 
 def _as_yaml(path: Path, content: dict[str, Any], entries: list[Entry]) -> str:
@@ -242,22 +291,37 @@ def _as_json(content: dict[str, Any]) -> str:
     return re.sub(r"\[\n\s+(\d+),\n\s+(\d+)\n\s+\]", r"[\1, \2]", text) + "\n"
 
 
-def append(path: Path, entries: list[Entry]) -> bool:
-    """False if the suite holds these cases already."""
-    new = native.from_content(path, entries, is_version_2=True).cases
+def _check_clashes(old: list[Case], new: list[Case]) -> None:
+    ids, files = {case.id for case in new}, {path for case in new for path in case.labelled_files}
+    for clash in clashes([case for case in old if case.labelled_files & files] + new):
+        if ids.isdisjoint(case.id for case in clash.cases):
+            continue
+        if clash.is_contradiction:
+            raise InputError(clash.text)
+        warnings.warn(clash.text, InputWarning, stacklevel=2)
+
+
+def append(path: Path, entries: list[Entry]) -> list[str]:
+    """Gives the ids of the cases that were added, which are those that the suite lacked."""
+    asked = native.from_content(path, entries, is_version_2=True).cases
     path.resolve().parent.mkdir(parents=True, exist_ok=True)
     with files.locked(path.resolve().parent):
         content, cases = existing(path)
-        held = [*map(_essence, cases)]
-        if all(_essence(case) in held for case in new):
-            return False
+        held = set(map(_essence, cases))
+        lacking = {case.pair or case.id for case in asked if _essence(case) not in held}
+        new = [case for case in asked if (case.pair or case.id) in lacking]
+        if not new:
+            return []
+        ids, pairs = {old.id for old in cases}, {old.pair for old in cases if old.pair}
         for case in new:
-            if any(case.id == old.id or (case.pair and case.pair == old.pair) for old in cases):
+            if case.id in ids or case.pair in pairs:
                 raise InputError(f"{path}: holds another {case.id}; edit it there, or give --id")
+        _check_clashes(cases, new)
+        entries = [x for x in entries if x.get("pair_id", x["case_id"]) in lacking]
         content["cases"] = [*content["cases"], *entries]
         text = _as_yaml(path, content, entries) if files.is_yaml(path) else _as_json(content)
         mode = path.stat().st_mode if path.exists() else None
         files.write(path.resolve(), text)
         if mode:
             path.chmod(mode)
-    return True
+    return [case.id for case in new]

@@ -2,7 +2,8 @@
 
 import os
 import re
-from functools import cached_property
+import tempfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -10,16 +11,21 @@ from benchlib import taxonomy
 from benchlib.files import decode
 from benchlib.model import Span
 from benchlib.suites import git
-from benchlib.suites.comments import blank_comments
+from benchlib.suites.edits import Edits
 from benchlib.suites.giveaways import why_left_out
 
 _HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.M)
-_TEMPLATES = (".html", ".htm", ".jinja", ".jinja2", ".j2", ".ejs", ".erb", ".hbs", ".vue", ".jsp")
+# Templates, and languages that have no name in the taxonomy.
+_OTHER_CODE = (
+    *(".html", ".htm", ".jinja", ".jinja2", ".j2", ".ejs", ".erb", ".hbs", ".vue", ".jsp"),
+    *(".svelte", ".pug", ".twig", ".coffee", ".scala", ".swift", ".ex", ".lua", ".pl", ".pm"),
+    *(".dart", ".groovy", ".sol", ".erl", ".clj", ".m"),
+)
 # Blinding shows these to a tool, but a flaw is not looked for there.
 _BESIDE_PRODUCT = re.compile(r"(^|/)(examples?|node_modules)/|\.d\.ts$", re.I)
+_PROGRAM = re.compile(r"(^|/)(s?bin|exe|cgi-bin|scripts?)/[^./]+$")
 _PROSE = (".md", ".rst", ".txt", ".adoc", ".map", ".lock", "")
-_VERSION = re.compile(r"""([\w.]+[ .])?["']?_*version(_info|_tuple)?_*["']?\s*[:=].*\d""", re.I)
-_IMPORT = re.compile(r"import\s|from\s+\S+\s+import\s|#include|.*=\s*require\([^()]*\);?$")
+_EXCERPT = 12  # lines shown of a place
 
 
 class FileLines(NamedTuple):
@@ -37,17 +43,29 @@ def lines_of(file: Path) -> list[str]:
     return decode(file.read_bytes()).removesuffix("\n").split("\n")
 
 
-def _code_lines(file: Path, imports: bool) -> list[str]:
-    """The file's lines, with comments, version numbers and perhaps imports left blank."""
-    lines = []
-    for line in blank_comments(file.name, "\n".join(lines_of(file))).split("\n"):
-        is_ignored = _VERSION.match(line.strip()) or (not imports and _IMPORT.match(line.strip()))
-        lines.append("" if is_ignored else line.rstrip())
-    return lines
+def is_code(path: str) -> bool:
+    return bool(taxonomy.language_of(path) or path.endswith(_OTHER_CODE) or _PROGRAM.search(path))
 
 
-def _code_in(lines: list[str], numbers: range) -> list[str]:
-    return [line for line in lines[numbers.start - 1 : numbers.stop - 1] if line]
+def excerpt(folder: Path, place: FileLines) -> list[str]:
+    """The place's code, with line numbers. Of a long one, the middle is left out."""
+    first, last = place.lines
+    lines = lines_of(folder / place.path)[first - 1 : last]
+    shown = [f"{number:>5} | {line[:160].rstrip()}" for number, line in enumerate(lines, first)]
+    if len(shown) > 2 * _EXCERPT + 1:
+        shown[_EXCERPT:-_EXCERPT] = ["  ..."]
+    return shown
+
+
+def _joined(places: Iterable[FileLines]) -> list[FileLines]:
+    """In order, with those that touch as one."""
+    joined: list[FileLines] = []
+    for path, (first, last) in sorted(places):
+        if joined and joined[-1].path == path and first <= joined[-1].lines[1] + 1:
+            first, end = joined.pop().lines
+            last = max(last, end)
+        joined.append(FileLines(path, (first, last)))
+    return joined
 
 
 def _span(lines: range, total: int) -> Span:
@@ -67,40 +85,40 @@ def _diff(before: Path, after: Path, *options: str) -> bytes:
     return git.run(before.parent, "diff", *options, "--", str(before), str(after), ok=1, alone=True)
 
 
+def _hunks(old: Path, new: Path, ignored: str = "--ignore-cr-at-eol") -> list[tuple[range, range]]:
+    text = _diff(old, new, "--unified=0", ignored)
+    return [(_range(a, b), _range(c, d)) for a, b, c, d in _HUNK.findall(text)]
+
+
 class Changes:
     def __init__(self, before: Path, after: Path) -> None:
         self.before, self.after = before, after
-
-    @cached_property
-    def files(self) -> dict[str, str | None]:
-        """Each file of the first tree that changed, and its name in the second, if it is there."""
-        listing = _diff(self.before, self.after, "--name-status", "-z", "--find-renames")
+        # Each file of the first tree that changed, and its name in the second, if it is there.
+        self.files: dict[str, str | None] = {}
+        self.added: list[str] = []
+        listing = _diff(before, after, "--name-status", "-z", "--find-renames")
         words = iter(os.fsdecode(listing).split("\0")[:-1])
-        files: dict[str, str | None] = {}
         for status in words:
             path = Path(next(words))
-            if status != "A":
-                old = path.relative_to(self.before).as_posix()
-                files[old] = None if status == "D" else old
-                if status.startswith("R"):
-                    files[old] = Path(next(words)).relative_to(self.after).as_posix()
-        return files
+            if status == "A":
+                self.added.append(path.relative_to(after).as_posix())
+                continue
+            old = path.relative_to(before).as_posix()
+            self.files[old] = None if status == "D" else old
+            if status.startswith("R"):
+                self.files[old] = Path(next(words)).relative_to(after).as_posix()
 
-    def _hunks(
-        self, old: str, new: str, ignored: str = "--ignore-cr-at-eol"
-    ) -> list[tuple[range, range]]:
-        text = _diff(self.before / old, self.after / new, "--unified=0", ignored)
-        return [(_range(a, b), _range(c, d)) for a, b, c, d in _HUNK.findall(text)]
-
-    def _places_in(self, path: str, imports: bool) -> list[FileLines]:
-        old, renamed = _code_lines(self.before / path, imports), self.files[path]
-        new = _code_lines(self.after / renamed, imports) if renamed else []
-        hunks = self._hunks(path, renamed) if renamed else [(range(1, len(old) + 1), range(1, 1))]
-        return [
-            FileLines(path, _span(was, len(old)))
-            for was, now in hunks
-            if _code_in(old, was) != _code_in(new, now)
-        ]
+    def _ranked_places(self, path: str) -> Iterator[tuple[int, FileLines]]:
+        renamed = self.files[path]
+        new = lines_of(self.after / renamed) if renamed else []
+        edits = Edits(path, lines_of(self.before / path), new)
+        with tempfile.TemporaryDirectory() as scratch:
+            files = Path(scratch, "old"), Path(scratch, "new")
+            for file, lines in zip(files, (edits.old, edits.new), strict=True):
+                file.write_bytes("".join(f"{line.text}\n" for line in lines).encode())
+            hunks = _hunks(*files)
+        for rank, span in edits.places(hunks):
+            yield rank, FileLines(path, span)
 
     def _is_product(self, path: str) -> bool:
         names = [path, *(f"{folder}/" for folder in PurePosixPath(path).parents[:-1])]
@@ -108,24 +126,39 @@ class Changes:
         return not (is_left_out or _BESIDE_PRODUCT.search(path))
 
     def places(self) -> list[FileLines]:
-        """The changed code of the first tree: no tests, docs, comments or version numbers.
+        """The changed code of the first tree: no tests, docs, layout, comments or type hints.
 
-        Imports count only if no other code changed, and settings files only if no code did.
+        Settings files count only if no code changed.
         """
         files = [path for path in sorted(self.files) if self._is_product(path)]
-        code = [path for path in files if taxonomy.language_of(path) or path.endswith(_TEMPLATES)]
+        code = [path for path in files if is_code(path)]
         others = [path for path in files if path not in code and Path(path).suffix not in _PROSE]
         others = [path for path in others if b"\0" not in (self.before / path).read_bytes()]
-        for paths, imports in ((code, False), (code, True), (others, True)):
-            if found := [place for path in paths for place in self._places_in(path, imports)]:
-                return found
+        for paths in (code, others):
+            if found := [place for path in paths for place in self._ranked_places(path)]:
+                best = min(rank for rank, _ in found)
+                return _joined(place for rank, place in found if rank == best)
         return []
+
+    def new_lines(self) -> dict[str, list[Span]]:
+        """The lines of each text file of the second tree that were added or changed."""
+        earlier = {new: old for old, new in self.files.items() if new}
+        found = {}
+        for path in sorted([*earlier, *self.added]):
+            lines = lines_of(self.after / path)
+            if any("\0" in line for line in lines):
+                continue
+            if path not in earlier:
+                found[path] = [(1, len(lines))]
+            elif hunks := _hunks(self.before / earlier[path], self.after / path):
+                found[path] = [_span(now, len(lines)) for _, now in hunks]
+        return found
 
     def _blocks(self, old: str, new: str) -> list[tuple[range, range]]:
         """Hunks as a reader sees them: indenting is no change, and a blank line ends none."""
         lines = lines_of(self.before / old)
         blocks: list[tuple[range, range]] = []
-        for was, now in self._hunks(old, new, "--ignore-all-space"):
+        for was, now in _hunks(self.before / old, self.after / new, "--ignore-all-space"):
             if blocks and not "".join(lines[blocks[-1][0].stop - 1 : was.start - 1]).strip():
                 earlier = blocks.pop()
                 was, now = range(earlier[0].start, was.stop), range(earlier[1].start, now.stop)
@@ -140,7 +173,7 @@ class Changes:
             return None
         old_total = len(lines_of(self.before / place.path))
         total = len(lines_of(self.after / renamed))
-        for was, now in self._hunks(place.path, renamed):
+        for was, now in _hunks(self.before / place.path, self.after / renamed):
             if _span(was, old_total) == place.lines:
                 if not was:  # the lines around a gap stay, with the new ones between them
                     now = range(max(now.start - 1, 1), now.stop + 1)

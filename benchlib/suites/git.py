@@ -3,7 +3,9 @@
 import os
 import re
 import shutil
-from contextlib import suppress
+import tempfile
+from collections.abc import Container, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -14,7 +16,10 @@ from benchlib.model import Pin
 COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 TIMEOUT = 900
 _ALL_HISTORY = 2**31 - 1  # the depth that git takes for no limit
-_SETTINGS = (f"core.hooksPath={os.devnull}", "protocol.ext.allow=never", "maintenance.auto=false")
+_SETTINGS = (
+    *(f"core.hooksPath={os.devnull}", "core.fsmonitor=false"),
+    *("protocol.ext.allow=never", "maintenance.auto=false"),
+)
 # Inside a hook, these name the repository that called us.
 _OUTER = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 
@@ -33,6 +38,31 @@ def without_credentials(repository: str) -> str:
     return f"{url.scheme}://{user + '@' if user else ''}{host}{url.path}"
 
 
+def _command(folder: Path, arguments: tuple[str, ...]) -> list[str]:
+    settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+    return ["git", "-C", str(folder), *settings, *arguments]
+
+
+def _environment() -> dict[str, str]:
+    environment = {name: value for name, value in os.environ.items() if name not in _OUTER}
+    return environment | {
+        "GIT_TERMINAL_PROMPT": "0",
+        "GIT_NO_REPLACE_OBJECTS": "1",
+        "LANGUAGE": "en",
+    }
+
+
+@contextmanager
+def _as_input_errors() -> Iterator[None]:
+    try:
+        yield
+    except programs.TooSlow:
+        raise InputError(f"git took over {TIMEOUT} s; clone it, and name the clone") from None
+    except programs.Failed as error:
+        cause = re.sub(r"\w+://[^\s']+", lambda url: without_credentials(url[0]), str(error))
+        raise InputError(f"git: {cause}") from None
+
+
 def run(
     folder: Path, *arguments: str, stdin: bytes = b"", ok: int = 0, alone: bool = False
 ) -> bytes:
@@ -40,21 +70,19 @@ def run(
 
     `alone` runs it with no repository and none of the user's settings.
     """
-    settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-    environment = {name: value for name, value in os.environ.items() if name not in _OUTER}
-    environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1", "LANGUAGE": "en"}
+    environment = _environment()
     if alone:
         environment |= dict.fromkeys(
             ("GIT_DIR", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"), os.devnull
         )
-    command = ["git", "-C", str(folder), *settings, *arguments]
-    try:
-        return programs.run(command, TIMEOUT, stdin, environment, ok)
-    except programs.TooSlow:
-        raise InputError(f"git took over {TIMEOUT} s; clone it, and name the clone") from None
-    except programs.Failed as error:
-        cause = re.sub(r"\w+://[^\s']+", lambda url: without_credentials(url[0]), str(error))
-        raise InputError(f"git: {cause}") from None
+    with _as_input_errors():
+        return programs.run(_command(folder, arguments), TIMEOUT, stdin, environment, ok)
+
+
+def stream(folder: Path, *arguments: str) -> Iterator[bytes]:
+    """Git's output in pieces, with no limit of time."""
+    with _as_input_errors():
+        yield from programs.stream(_command(folder, arguments), _environment() | {"GIT_FLUSH": "0"})
 
 
 class Repository:
@@ -113,6 +141,23 @@ class Repository:
             return found
         raise InputError(f"the repository has no commit {revision!r}; check the name, or fetch it")
 
+    def main_line(self) -> str:
+        """The last commit of the default branch, whichever branch is checked out."""
+        if self.url:
+            return self.commit("HEAD", history=True)
+        asked = ("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
+        default = run(self.folder, *asked, ok=1).decode().strip()
+        names = [default.removeprefix("origin/"), default] if default else ["main", "master"]
+        return next(filter(None, map(self.find, names)), "") or self.commit("HEAD")
+
+    def last_changes(self, tip: str, count: int) -> list[tuple[str, str]]:
+        """The commits before and after each. A merge is one change, with all of its branch."""
+        line = self._commits("--first-parent", f"--max-count={count + 1}", tip)
+        return list(zip(line[1:], line, strict=False))
+
+    def is_before(self, one: str, other: str) -> bool:
+        return run(self.folder, "merge-base", one, other, ok=1).decode().strip() == one
+
     def fork_point(self, base: str, head: str) -> str:
         """What a pull request is held against: later work on its base is no part of it."""
         shared = self._merge_base(base, head)
@@ -139,7 +184,9 @@ class Repository:
             "--base and --head share no commit here; in a shallow clone, run git fetch --unshallow"
         )
 
-    def export(self, commit: str, target: Path, folder: str = "") -> Path:
+    def export(
+        self, commit: str, target: Path, folder: str = "", only: Container[str] | None = None
+    ) -> Path:
         """Write the commit's files, or a folder's, as stored, without links or submodules."""
         tree = f"{commit}:{folder}"
         if not run(self.folder, "rev-parse", "--quiet", "--verify", tree, ok=1):
@@ -149,7 +196,7 @@ class Repository:
         for row in filter(None, listing.split(b"\0")):
             about, _, name = row.partition(b"\t")
             mode, _, blob, size = about.split()
-            if mode.startswith(b"100"):
+            if mode.startswith(b"100") and (only is None or os.fsdecode(name) in only):
                 files.append((os.fsdecode(name), blob, int(size) if size.isdigit() else 0))
         check_unpacked(len(files), sum(size for *_, size in files))
         asked = b"".join(blob + b"\n" for _, blob, _ in files)
@@ -166,6 +213,12 @@ class Repository:
             (target / path).write_bytes(contents[start : start + length])
             start += length + 1
         return target
+
+
+@contextmanager
+def opened(name: str) -> Iterator[Repository]:
+    with tempfile.TemporaryDirectory() as scratch:
+        yield Repository(name, Path(scratch))
 
 
 def unpack(pin: Pin, scratch: Path) -> Path:

@@ -11,6 +11,7 @@ from benchlib import taxonomy
 from benchlib.files import decode, read_exact, walk
 from benchlib.model import Case, Suite
 from benchlib.suites import sources
+from benchlib.suites.clashes import clashes
 
 _VERDICT = re.compile(taxonomy.any_of("verdict_hint"))
 _HINT = re.compile(f"{_VERDICT.pattern}|{taxonomy.any_of('class_hint')}")
@@ -41,8 +42,9 @@ def _labels(case: Case, texts: dict[str, str], before_fix: Container[str]) -> It
         if known and known.abstraction == "Category" and len(taxonomy.family(label.cwe)) == 1:
             fault = f"CWE-{label.cwe} is a category with no members; name a weakness"
             yield Problem("warning", label.id, fault)
-        if label.vulnerable and not (label.cwe or label.rule_ids):
-            yield Problem("warning", label.id, "no CWE or rule id, so only file mode can find it")
+        if label.vulnerable and case.project and not (label.has_kind or label.goes_by_place):
+            fault = "no CWE, rule id or place, so only file mode can find it"
+            yield Problem("warning", label.id, fault)
         for path, spans in (
             (label.path, label.lines),
             *label.other_lines,
@@ -187,6 +189,9 @@ def lint(suite: Suite) -> Iterator[Problem]:
         if not case.is_real_project:  # real code says "safe" and "unsafe" everywhere
             yield from _hints(case, texts[case.id])
     yield from _pairs(cases, texts)
+    for clash in clashes(cases):
+        level = "error" if clash.is_contradiction else "warning"
+        yield Problem(level, clash.cases[1].id, clash.text)
     yield from _look_alikes(cases, texts)
     # A suite of real projects may lie in any repository, among code that is no case.
     if suite.format not in ("realvuln", "stubs") and not all(x.is_real_project for x in cases):

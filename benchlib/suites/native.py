@@ -92,6 +92,7 @@ class Entry(_Version1, kw_only=True):
     unit: str | None = None
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    changed_lines: dict[str, Any] | None = None
 
 
 _DEFAULTS = Entry(case_id="")
@@ -167,11 +168,14 @@ def checked_pin(pin: Pin, root: Path, where: object) -> Pin:
     return Pin("git", name, pin.version.lower(), folder=folder)
 
 
+def _by_file(lines: dict[str, Any], where: str) -> tuple[tuple[str, tuple[Span, ...]], ...]:
+    return tuple((relative_path(file, where), spans(own, where)) for file, own in lines.items())
+
+
 def _label(keys: _LabelKeys, name: str, vulnerable: bool, path: str, where: str) -> Label:
     listed, rule_ids = _cwes_and_rules(keys.expected_rule_ids + keys.allowed_alternative_rule_ids)
     own = label_cwes(keys.cwe, where)
     cwe = (own + listed)[0] if own or listed else None
-    others = keys.other_sink_lines or {}
     return Label(
         name,
         vulnerable,
@@ -186,7 +190,7 @@ def _label(keys: _LabelKeys, name: str, vulnerable: bool, path: str, where: str)
         source_lines=spans(keys.expected_source_lines, where),
         call_sites=spans(keys.expected_call_site_lines, where),
         notes=keys.notes,
-        other_lines=tuple((relative_path(k, where), spans(v, where)) for k, v in others.items()),
+        other_lines=_by_file(keys.other_sink_lines or {}, where),
     )
 
 
@@ -237,6 +241,7 @@ def as_case(entry: _Version1, root: Path, where: str, proven: bool = False) -> C
         base=new.base and checked_pin(new.base, root, where),
         include=new.include,
         exclude=new.exclude,
+        changed=None if new.changed_lines is None else _by_file(new.changed_lines, where),
     )
 
 
