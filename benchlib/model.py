@@ -301,7 +301,7 @@ class Suite(Struct, Shown, frozen=True):
     """Cases and their labels. `cases` holds those of `all_cases` that the filters kept."""
 
     name: str
-    format: str  # native, csv, owasp, realvuln, openssf or stubs
+    format: str  # native, csv, code, owasp, realvuln, openssf or stubs
     root: Path
     cases: tuple[Case, ...]
     all_cases: tuple[Case, ...]

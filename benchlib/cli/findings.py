@@ -58,6 +58,7 @@ def print_scores(table: Any, suite: Any, runs: Any, **rules: Any) -> None:
         for row in shown
     )
     printing.table([{"cost": "cost ($)"}.get(x, x) for x in shown[0]], cells)
+    printing.pull_requests(table)
     if len(summary) > 1:
         both = bl.overlap(bl.pool(suite, runs, **_pooling(rules))).set_index(["run", "other"])[
             "share"

@@ -79,6 +79,22 @@ def _triage(summary: Any) -> None:
         )
 
 
+def pull_requests(summary: Any) -> None:
+    rows = [
+        (
+            row.run if words.missing(row.group) else f"- {row.group}",
+            row.pull_requests,
+            words.percent(row.quiet),
+            *map(words.count, (row.new_findings, row.untouched_findings)),
+        )
+        for row in summary[summary["pull_requests"] > 0].itertuples()
+    ]
+    if rows:
+        print()
+        table(("run", "pull requests", "quiet", "new findings", "in untouched code"), rows)
+        print("Findings are for one pull request. New ones are within 5 lines of what it changed.")
+
+
 def scores(summary: Any) -> None:
     head = "run|tp|fp|fn|tn|precision|recall|f1|f1 95% interval|f2|youden|coverage|completion|"
     rows = [
@@ -94,6 +110,7 @@ def scores(summary: Any) -> None:
         for row in summary.itertuples()
     ]
     table(head.split("|"), rows)
+    pull_requests(summary)
     _triage(summary)
     languages_left_out(summary)
     print(words.one_line(summary["signature"].iloc[0]))

@@ -27,8 +27,8 @@ def _check_revisions(git: str | None, **revisions: object) -> None:
     forms = [name for name, revision in revisions.items() if revision is not None]
     if forms and not git:
         raise InputError(f"--{forms[0]} needs --git; add it")
-    known = [], ["rev"], ["fix"], ["base", "head"], ["recent"], ["rev", "recent"]
-    if forms not in known or "" in revisions.values():
+    known = ("", "rev", "fix", "base head", "recent", "rev recent")
+    if " ".join(forms) not in known or "" in revisions.values():
         raise InputError(
             "give one of: --rev REV, --fix REV, --recent N, or --base REV with --head REV"
         )

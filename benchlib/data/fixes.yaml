@@ -36,7 +36,7 @@ words:
   - {cwe: 1333, weight: 6, any: [redos, catastrophic*, regex dos, regular expression denial]}
   - {cwe: 1333, weight: 4, any: [backtrack*, exponential, quadratic, polynomial]}
   - {cwe: 1333, weight: 2, any: [regex*, regular expression*]}
-  - {cwe: 400, weight: 5, any: [dos, ddos, denial of service, exhaust*, bomb]}
+  - {cwe: 400, weight: 5, any: [dos, ddos, denial of service, exhaustion, bomb]}
   - {cwe: 400, weight: 2, any: [infinite loop*, stack overflow, too long, too many, too large,
       unbounded, hang, max length, maxlength, recursion]}
   - {cwe: 918, weight: 6, any: [ssrf, server side request forgery]}
@@ -52,7 +52,7 @@ words:
   - {cwe: 319, weight: 2, any: [use https, over https, plain text, plaintext, cleartext]}
   - {cwe: 295, weight: 4, any: [mitm, man in the middle, certificate verif*, certificate valid*]}
   - {cwe: 287, weight: 6, any: [authentication bypass, auth bypass]}
-  - {cwe: 862, weight: 4, any: [idor, privilege escalation, unauthori*, access control,
+  - {cwe: 862, weight: 4, any: [idor, privilege escalation, unauthorized access, access control,
       permission check*]}
   - {cwe: 200, weight: 4, any: [information leak*, information disclosure, memory disclosure,
       sensitive, redact*]}

@@ -185,6 +185,10 @@ csv_columns:
   file: [path, filename, file_name, file_path, filepath]
   test_name: []
   vulnerable: [is_vulnerable, real_vulnerability, vuln, isvulnerable]
+  target: [vul]
+  repository: [repo, repo_url, repository_url, git_url]
+  commit: [commit_id, commit_sha, commit_hash, sha]
+  code: [func, source_code, function_code]
   cwe: [cwe_id, cwes, cweid, cwe_number]
   line: [lines, line_number, line_no, start_line, line_numbers]
   class: [vuln_class, category, vulnerability_class]
@@ -205,6 +209,18 @@ csv_columns:
   difficulty: []
   provenance: []
   disabled: []
+
+# For a table's code that names no language and no file: the first pattern that is found decides.
+code_languages:
+  php: '<\?php|function \w+\([^)\n]{0,80}\$\w'
+  python: '^\s*((async )?def \w+\(.*[:,(]\s*$|class \w+.*:\s*$|from [\w.]+ import )'
+  ruby: '^\s*def [\w.?!]+.*$(?s:.*)^\s*end\s*$'
+  go: '^func [\w(]'
+  rust: '\bfn \w+[(<]'
+  java: '^\s*(public|private|protected) [\w<>\[\], ]{1,120}[({]'
+  javascript: '\bfunction\b ?\w* ?\(|\) => |\brequire\(["'']'
+  cpp: '\w::[\w~]|\btemplate ?<'
+  c: ';'
 
 # What a case has one of, however many rows it has: the column, and the field of `Case`.
 csv_case_columns:

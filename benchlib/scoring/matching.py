@@ -165,7 +165,7 @@ class Matcher:
 
     def of_kind(self, findings: list[Finding], label: Label) -> list[Finding]:
         """The findings that name the label's kind of flaw."""
-        if self.any_kind:
+        if self.any_kind or label.goes_by_place:
             return findings
         accepted, cap = self.accepted(label), self.profile.max_cwes
         ids = label.rule_ids if self.by_rule_id else ()
@@ -189,8 +189,9 @@ class Matcher:
         return NEAR if not case.exhaustive and self.mode in ("rule", "class") else self.tolerance
 
     def in_place(self, finding: Finding, label: Label, tolerance: int | None) -> bool:
-        if tolerance is None:
+        if tolerance is None and (self.any_kind or not label.goes_by_place):
             return True
+        tolerance = NEAR if tolerance is None else tolerance
         if not label.lines:
             # A label that names a file but no line is met anywhere in that file.
             nowhere = label.path is None and not label.other_lines
@@ -228,7 +229,7 @@ class Matcher:
             for finding in findings:
                 if self.forbidden(finding, label):
                     return Verdict("fp", "forbidden rule", label, finding)
-        named = self.of_kind(findings, label)
+        named = self.of_kind(findings, label) if label.has_kind else findings
         for finding, spot in ((x, spot) for x in named for spot in x.at_each_place()):
             elsewhere = self.mode != "file" and _in_another_file(spot, label, case)
             if not elsewhere and self.in_place(spot, label, self.tolerance):
@@ -240,7 +241,9 @@ class Matcher:
     def _hits(self, finding: Finding, index: LabelIndex, tolerance: int | None) -> list[int]:
         """The labels that are of the finding's kind and in its place."""
         if tolerance is None:
-            return index.alike(finding)
+            return [
+                n for n in index.alike(finding) if self.in_place(finding, index.labels[n], None)
+            ]
         return [
             n
             for n in index.near(finding, tolerance)

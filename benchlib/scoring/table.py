@@ -80,7 +80,7 @@ def _warn_of_blind_spots(run: Run, matcher: Matcher, suite: Suite) -> None:
     if matcher.tolerance is not None and not any(f.line for each in findings for f in each):
         problem = "no finding has a line, so location mode cannot judge it; use rule mode"
     elif not any(f.cwes for each in findings for f in each) and not any(
-        label.rule_ids for case in suite.cases for label in case.labels
+        x.rule_ids or not x.has_kind for case in suite.cases for x in case.labels
     ):
         problem = "no finding has a CWE, so none can match; add a map in definitions/rules"
     if problem:
@@ -88,12 +88,12 @@ def _warn_of_blind_spots(run: Run, matcher: Matcher, suite: Suite) -> None:
 
 
 def _warn_of_bare_flaws(suite: Suite, matcher: Matcher) -> None:
-    flaws = (label for case in suite.cases for label in case.labels if label.vulnerable)
-    bare = [x.id for x in flaws if not (matcher.any_kind or x.cwe or x.cwes or x.rule_ids)]
+    flaws = (x for case in suite.cases if case.project for x in case.labels if x.vulnerable)
+    bare = [x.id for x in flaws if not (matcher.any_kind or x.has_kind or x.goes_by_place)]
     if bare:
         warnings.warn(
-            f"{len(bare)} of the flaws (such as {bare[0]}) have no CWE or rule id, so no finding "
-            "can match them; add one, or use file mode",
+            f"{len(bare)} of the flaws (such as {bare[0]}) have no CWE, rule id or place, so no "
+            "finding can match them; add one, or use file mode",
             InputWarning,
             stacklevel=3,
         )

@@ -11,7 +11,7 @@ from benchlib.errors import InputWarning
 from benchlib.model import UNKNOWN_SOURCE, Case, Finding, Label, Run, Suite
 from benchlib.scoring import decided
 from benchlib.scoring.mapping import CaseAttempt
-from benchlib.scoring.matching import Matcher, Verdict
+from benchlib.scoring.matching import NEAR, Matcher, Verdict, distance
 from benchlib.suites import sources
 
 _UNKNOWN = float("nan")
@@ -49,6 +49,7 @@ class Row(NamedTuple):
     predicted: str | None = None
     audit: int | None = None
     audited: str | None = None
+    change: str | None = None  # in a pull request: see `_in_change`
     issue: Finding | None = None  # the finding itself, until `score` has pooled the unjudged ones
 
 
@@ -70,6 +71,26 @@ def _unanswered(case: Case, reason: str, counted: bool) -> list[Verdict]:
     labels = case.labels
     verdicts = [Verdict("fn" if counted and x.vulnerable else None, reason, x) for x in labels]
     return verdicts or [Verdict(None, reason, None)]
+
+
+def _in_change(case: Case, verdict: Verdict, unread: tuple[str, ...]) -> str | None:
+    """For a pull request, whether a row's finding is `new` or in `untouched` code.
+
+    Other rows are `none`, or `unread` if the tool could not read a changed file.
+    """
+    if case.changed is None:
+        return None
+    changed, finding = dict(case.changed), verdict.finding
+    if not finding or not (verdict.outcome in ("tp", "fp") or verdict.reason in _WAITING):
+        return "none" if changed.keys().isdisjoint(unread) else "unread"
+    for spot in finding.at_each_place():
+        # What names no file, or no line of a changed one, is not known to be about older code.
+        if not spot.path:
+            return "new"
+        lines = changed.get(spot.path)
+        if lines and (not spot.line or distance(spot.line, lines, spot.end_line) <= NEAR):
+            return "new"
+    return "untouched" if changed.keys().isdisjoint(unread) else "unread"
 
 
 def judged_by(label: Label | None) -> str | None:
@@ -289,6 +310,7 @@ class Judge:
                 prediction.said if prediction else None,
                 prediction.audit if prediction else None,
                 prediction.truth if prediction else None,
+                _in_change(case, verdict, unread),
                 finding if reason == "unjudged" else None,
             )
 

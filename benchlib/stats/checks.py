@@ -22,6 +22,7 @@ _WEIGHTS = dict.fromkeys(RATES, 10) | {
     "first try": 1,
     "lost findings": 6,
     "new findings": 2,
+    "pull requests": 6,
     "slices": 4,  # all languages and classes together
 }
 
@@ -176,6 +177,14 @@ def _unjudged(evidence: Evidence) -> Measure:
     )
 
 
+def _pull_requests(evidence: Evidence) -> Measure:
+    """Apart from `_unjudged`, where the many findings in whole projects would drown these few."""
+    new = evidence.where_answered(evidence.count("new"))
+    scale = np.full(len(new), max(evidence.totals(new)[0], 1) / len(new))
+    sentence = "Findings on the changed lines of pull requests went from {} to {}"
+    return Measure(-new, -new, np.arange(len(new)), scale, _told(evidence, new, sentence))
+
+
 def _measures(evidence: Evidence, metric: str | None) -> Iterator[tuple[str, Measure]]:
     """The most telling first."""
     attempts = evidence.attempts
@@ -185,6 +194,8 @@ def _measures(evidence: Evidence, metric: str | None) -> Iterator[tuple[str, Mea
         yield "known flaws", _known_flaws(evidence, metric or "")
     if len(evidence.open_issues.cells):
         yield "lost findings", _issues(evidence, evidence.open_issues)
+    if np.nansum(evidence.count("new")):
+        yield "pull requests", _pull_requests(evidence)
     if np.nansum(evidence.count("unjudged")):
         yield "new findings", _unjudged(evidence)
     yield "completion", _completion(evidence, "completed", "Completion")

@@ -14,6 +14,7 @@ from benchlib.stats.significance import kept_over_half, shuffle_test
 
 MANY = 6  # finds, so many that losing them all needs no further evidence
 _RULED_OUT = 1.6  # a z value: a tool that lost half passes about 1 time in 16
+_NOISIER = 2.2  # a z value, which 5 findings reach where there were none
 _ENOUGH = 2.7  # the z value of a copy of the baseline, at which 9 in 10 unchanged tools pass
 
 
@@ -108,10 +109,15 @@ def is_noisier(noise: Sequence[float], findings: float, flaws: float) -> bool:
 
 
 def _noise(evidence: Evidence) -> Iterator[str]:
-    noise, cleared = (
-        evidence.totals(evidence.where_answered(evidence.count(*names)))
-        for names in (("fp", "unjudged"), ("tn",))
+    noise, new, cleared = (
+        evidence.totals(evidence.where_answered(evidence.count(name)))
+        for name in ("noise", "new", "tn")
     )
+    # Few pull requests cannot be shuffled enough, so this is a z test of two counts.
+    if is_noisier(new, new[0], 0) and new[1] - new[0] >= _NOISIER * sum(new) ** 0.5:
+        before, after = map(words.count, new)
+        advice = triage_advice(evidence)
+        yield f"Findings on pull requests' changed lines went from {before} to {after}{advice}."
     if is_noisier(noise, evidence.findings[0], evidence.findings[1] - noise[1]):
         before, after = map(words.count, noise)
         advice = triage_advice(evidence)

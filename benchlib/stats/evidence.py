@@ -32,7 +32,10 @@ def without_labels(verdicts: pd.DataFrame, findings: pd.DataFrame) -> pd.DataFra
     told = findings[counted].dropna(subset="issue").rename(columns={"title": "finding"})
     about = ["issue", "path", "line", "cwe", "finding"]
     told = told.drop_duplicates([*keys, "issue"])[keys + about].merge(attempts[whole][keys])
-    table = attempts.assign(whole=whole).drop(columns=about).merge(told, "left")
+    places = verdicts[verdicts["change"].isin(("new", "untouched"))].sort_values("change")
+    places = places.drop_duplicates([*keys, "path", "line"])[[*keys, "path", "line", "change"]]
+    told = told.merge(places, "left")
+    table = attempts.assign(whole=whole).drop(columns=[*about, "change"]).merge(told, "left")
     table[_EFFORT] = table[_EFFORT].div(table.groupby(keys)["run"].transform("size"), axis=0)
     reason = np.select([table["issue"].notna(), table.pop("whole")], ["unjudged", "no finding"], "")
     classes = {cwe: taxonomy.class_of(cwe) for cwe in table["cwe"].dropna().unique()}
@@ -109,10 +112,16 @@ class Attempts:
 
     def _add_counts(self, rows: Rows, cell: Codes) -> None:
         self.counts = {name: self._sum(cell, hit) for name, hit in outcomes(rows).items()}
-        self.counts["unjudged"] = self._sum(cell, (rows["reason"] == "unjudged") + rows["extra"])
+        # A pull request answers for the lines that it changes, and not for the code around them.
+        own = rows["change"] != "untouched"
+        unjudged = (rows["reason"] == "unjudged") + rows["extra"]
+        self.counts["unjudged"] = self._sum(cell, unjudged * own)
+        self.counts["untouched"] = self._sum(cell, unjudged * ~own)
+        self.counts["noise"] = self._sum(cell, (unjudged + (rows["outcome"] == "fp")) * own)
+        self.counts["new"] = self._sum(cell, (rows["change"] == "new") & (rows["outcome"] != "tp"))
         # Findings on none of the suite's own labels, whatever triage made of them.
         decided = np.isin(rows["reason"], ("confirmed", "judged false", "ignored"))
-        self.counts["stray"] = self.counts["unjudged"] + self._sum(cell, decided)
+        self.counts["stray"] = self.counts["unjudged"] + self._sum(cell, decided & own)
 
     def _add_flaws(self, rows: Rows, cell: Codes) -> None:
         """The known flaws: those with a label, and those that triage confirmed."""

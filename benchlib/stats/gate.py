@@ -96,7 +96,8 @@ def breakdown(evidence: Evidence) -> Reason | None:
     if after < 0.5:
         return Reason("failing", NOT_MEASURED, f"{text}; record again to retry the others.")
     false_alarms = evidence.totals(evidence.where_answered(evidence.count("fp")))[0]
-    if evidence.findings[0] - false_alarms >= MANY and not evidence.findings[1]:
+    told = evidence.findings[1] + evidence.totals(evidence.count("untouched"))[1]
+    if evidence.findings[0] - false_alarms >= MANY and not told:
         had = words.count(evidence.findings[0])
         return Reason("silent", FAILED, f"It has no finding at all, where the baseline had {had}.")
     return None
@@ -112,7 +113,8 @@ def drops(failed: Sequence[Check]) -> list[Reason]:
         if check.group and check.kind in whole:
             continue
         where = f" in {check.group}" if check.group else ""
-        advice = triage_advice(check.evidence) if check.kind == "new findings" else ""
+        is_noise = check.kind in ("new findings", "pull requests")
+        advice = triage_advice(check.evidence) if is_noise else ""
         text = f"{check.tell()}{where}, which is beyond chance{advice}."
         reasons.setdefault(check.name, Reason(check.name, FAILED, text))
     return list(reasons.values())

@@ -22,8 +22,8 @@ _COLUMNS = (
     *("source_digest", "repeat", "status", "outcome", "reason", "finding", "attempts"),
     *("completed", "first_try", "missing", "project", "pair", "overall", *COUNTS),
     *("run", "cost", "seconds", "signature", "unjudged", "confirmed", "ignored"),
-    *("decision", "issue", "path", "line", "extra", "unread"),
     *("prediction", "predicted", "audit", "audited"),
+    *("decision", "issue", "path", "line", "extra", "unread", "change"),
 )
 _FLAGS = (
     *("vulnerable", "missing", "project", "partial", "sample", "stopped_early", "deterministic"),

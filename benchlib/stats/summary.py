@@ -42,6 +42,7 @@ _SPELLINGS = {"class": "vuln_class", "tags": "tag", "equivalence_tier": "tier", 
 _MEASURES = (*RATES, "pair_accuracy")
 _SHARES = ["repeats", "flip_rate", "found_in_all", "found_in_any"]
 _BOUNDS = ("confirmed", "judged", "precision_min", "precision_max", "f1_min", "pool_recall")
+_PULL_REQUESTS = ("pull_requests", "new_findings", "untouched_findings", "quiet")
 COLUMNS = (
     *("run", "group", *COUNTS, *_MEASURES, "coverage", "completion", "partial", "cases"),
     *("missing", "own_coverage", "incomplete", "languages_left_out", "first_try", "uncleared"),
@@ -50,6 +51,7 @@ COLUMNS = (
     *(f"{name}_{end}" for name in _MEASURES for end in ("low", "high")),
     *_BOUNDS,
     *audit.COLUMNS,
+    *_PULL_REQUESTS,
     *("sample", "stopped_early", "signature"),
 )
 
@@ -135,6 +137,22 @@ def _bounds(rows: Rows) -> dict[str, float]:
     return dict(zip(_BOUNDS, map(float, values), strict=True))
 
 
+def _pull_requests(rows: Rows) -> dict[str, float]:
+    """Means over the pull requests. One that was never answered in full is not quiet."""
+    if not (chosen := pd.notna(rows["change"])).any():
+        return dict.fromkeys(_PULL_REQUESTS, nan) | {"pull_requests": 0}
+    rows = take(rows, chosen)
+    table = pd.DataFrame({name: rows["change"] == name for name in ("new", "untouched", "unread")})
+    table["unread"] |= ~answered(rows)
+    attempts = table.groupby([rows["case"], rows["repeat"]]).sum()
+    told = attempts[(attempts["unread"] == 0) | (attempts["new"] > 0)]
+    cases = told.assign(quiet=told["new"] == 0).groupby(level=0).mean()
+    total = len(set(rows["case"]))
+    quiet = cases["quiet"].sum() / total if len(cases) else nan
+    values = total, cases["new"].mean(), cases["untouched"].mean(), quiet
+    return dict(zip(_PULL_REQUESTS, values, strict=True))
+
+
 def _scores(everything: Rows, measures: Sequence[str], whole_run: bool) -> dict[str, Any]:
     rows = take(everything, everything["attempts"] > 0)
     row: dict[str, Any] = {
@@ -143,6 +161,7 @@ def _scores(everything: Rows, measures: Sequence[str], whole_run: bool) -> dict[
     row |= _bounds(rows) | {"extra": round(float(per_pass(rows) @ rows["extra"]), 9)}
     row["tp"] = round(row["tp"] + row["confirmed"], 9)
     row |= audit.audited(rows)
+    row |= _pull_requests(rows)
     classes, decided = counts_by_class(rows), pd.notna(rows["decision"])
     for name in measures:
         if name == "pair_accuracy":

@@ -249,7 +249,10 @@ def from_fix(request: Addition, name: str, repository: git.Repository, fix: str)
 
 def existing(path: Path) -> tuple[dict[str, Any], list[Case]]:
     """The file's content as version 2, and its cases."""
-    if path.suffix.lower() in tables.SUFFIXES or path.name == stubs.GROUND_TRUTH:
+    if (
+        path.suffix.lower() in tables.SUFFIXES + tables.JSON_LINES
+        or path.name == stubs.GROUND_TRUTH
+    ):
         raise InputError(f"{path}: this format cannot hold such a case; name a .json file")
     if not path.exists() or not files.read_text(path).strip():
         return {"schema_version": native.VERSION, "cases": []}, []

@@ -49,9 +49,9 @@ def _are_alike(one: _Claim, other: _Claim) -> bool:
 
 def _contradiction(safe: Case, flawed: Case, path: str, cases: list[Case]) -> str:
     text = f"{path} is safe in {safe.id} and flawed in {flawed.id}, with the same code and kind"
-    sides = {(x.pair, x.labels[0].vulnerable): x.pin for x in cases if x.pair}
+    sides = {(x.pair, x.labels[0].vulnerable): x.pin for x in cases}
     before, after = sides.get((safe.pair, True)), sides.get((flawed.pair, False))
-    if not (before and after and before.kind == "git"):
+    if not (safe.pair and flawed.pair and before and after and before.kind == "git"):
         return f"{text}; keep one of the two"
     both = f"{before.version[:12]}..{after.version[:12]}"
     return f"{text}, so the first fix was incomplete; in place of both pairs, add --fix {both}"

@@ -87,4 +87,6 @@ def holds_suite(path: Path) -> bool:
         return True
     if sheets.holds_findings(path):
         return False
+    if tables.holds_json_labels(path):
+        return True
     return path.suffix.lower() in tables.SUFFIXES or path.name == stubs.GROUND_TRUTH

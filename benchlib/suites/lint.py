@@ -194,5 +194,7 @@ def lint(suite: Suite) -> Iterator[Problem]:
         yield Problem(level, clash.cases[1].id, clash.text)
     yield from _look_alikes(cases, texts)
     # A suite of real projects may lie in any repository, among code that is no case.
-    if suite.format not in ("realvuln", "stubs") and not all(x.is_real_project for x in cases):
+    if suite.format not in ("realvuln", "stubs", "code") and not all(
+        x.is_real_project for x in cases
+    ):
         yield from _unlabelled(suite, local)

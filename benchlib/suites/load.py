@@ -1,9 +1,11 @@
 """`load_suite`: what is done to the cases of every format, to make them a `Suite`."""
 
 import hashlib
+import os
 import warnings
 from collections import Counter
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
 import msgspec
 from msgspec.structs import replace
@@ -13,10 +15,13 @@ from benchlib.errors import InputError, InputWarning
 from benchlib.files import walk
 from benchlib.files.schema import key_name
 from benchlib.model import Case, Suite
-from benchlib.suites import carrying, decisions, formats, journal, sources
+from benchlib.suites import carrying, decisions, formats, journal, sources, tables
 from benchlib.suites.filters import Choice, make_filters, select
 
-SuiteLike = Suite | workspace.StrPath | None
+if TYPE_CHECKING:
+    import pandas as pd
+
+SuiteLike: TypeAlias = "Suite | workspace.StrPath | pd.DataFrame | None"
 
 
 def _decisions_file(root: Path, stem: str, cases: tuple[Case, ...]) -> Path:
@@ -75,7 +80,7 @@ def _digest(cases: tuple[Case, ...]) -> str:
 
 
 def load_suite(
-    path: workspace.StrPath | None = None,
+    path: "workspace.StrPath | pd.DataFrame | None" = None,
     *,
     language: Choice = None,
     vuln_class: Choice = None,
@@ -89,15 +94,20 @@ def load_suite(
     A filter that is not given falls back to its `NYX_BENCH_*` variable.
 
     Args:
-        path: A file of labels, or its folder. Default: the workspace's `corpus`.
+        path: A file of labels, its folder, or a DataFrame. Default: the workspace's `corpus`.
         language, vuln_class, case, tag: Keep the cases that have this value, or any of a list.
         positive_only, negative_only: Keep only the flawed cases, or only the safe ones.
 
     >>> len(bl.load_suite("corpus", language="go", positive_only=True).cases)
     26
     """
-    found = workspace.resolve(path) if path else workspace.folder("corpus")
-    truth = formats.read(found)
+    if path is None or isinstance(path, str | os.PathLike):
+        found = workspace.resolve(path) if path else workspace.folder("corpus")
+        truth = formats.read(found)
+    elif hasattr(path, "columns"):
+        found, truth = Path("the table"), tables.from_frame(path)
+    else:
+        raise InputError(f"a {type(path).__name__} is no suite; give a path or a DataFrame")
     cases = _one_spelling(_with_languages(truth.cases, truth.root))
     everything = tuple(_keep_repeated_ids(cases, found))
     enabled = tuple(each for each in everything if not each.disabled)

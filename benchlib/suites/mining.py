@@ -63,10 +63,12 @@ def read_advisories(paths: Iterable[Path]) -> dict[str, list[Sign]]:
     """The fixes that OSV files name, by the first seven digits of their commit ids."""
     named = defaultdict(list)
     for path in paths:
-        inside = [x for x in files.walk(path) if files.is_yaml(x) or x.suffix == ".json"]
-        if path.is_dir() and not inside:
+        found = [path]
+        if path.is_dir():
+            found = [x for x in files.walk(path) if files.is_yaml(x) or x.suffix == ".json"]
+        if not found:
             raise InputError(f"{path}: holds no JSON or YAML file; name a folder of OSV files")
-        for file in inside if path.is_dir() else [path]:
+        for file in found:
             for commit, sign in _fixes_in(file):
                 named[commit[:7].lower()].append(sign)
     return named
@@ -78,7 +80,7 @@ def _fixes_in(file: Path) -> Iterator[tuple[str, Sign]]:
         is_answer = isinstance(content, dict) and "vulns" in content  # of OSV's query API
         advisories = content["vulns"] if is_answer else content
         for advisory in advisories if isinstance(advisories, list) else [advisories]:
-            cwes = taxonomy.cwes(str((advisory.get("database_specific") or {}).get("cwe_ids", "")))
+            cwes = taxonomy.cwes((advisory.get("database_specific") or {}).get("cwe_ids"))
             sign = Sign(_ADVISORY, "advisory", str(advisory["id"]), next(iter(cwes), None))
             if advisory.get("withdrawn"):
                 continue
@@ -182,7 +184,7 @@ class _Ranking:
             return
         if not commit.diff.edits_code or any(sign.part == "changelog" for sign in sure):
             strongest = max(sure, key=lambda sign: (sign.weight, sign.text))
-            self.note = strongest._replace(weight=strongest.weight / 3, part="next commit")
+            self.note = strongest._replace(weight=strongest.weight / 3, part="a later commit")
             self.note_reach = _NOTE_REACH
         for line in commit.diff.added.get("changelog", ()):
             said = [x for x in signals.words().find(line, "changelog") if x.weight >= signals.SURE]

@@ -23,7 +23,7 @@ from benchlib.model import Case, Label, Pin, Span
 from benchlib.suites import git
 
 VERSION = 2
-_NO_CWE = ("", "n/a", "na", "none", "null", "-", "0", "nvd-cwe-other", "nvd-cwe-noinfo")
+_NO_CWE = ("", "[]", "n/a", "na", "none", "null", "-", "0", "nvd-cwe-other", "nvd-cwe-noinfo")
 _HASH = re.compile(r"sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}")
 T = TypeVar("T")
 

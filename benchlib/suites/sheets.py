@@ -33,7 +33,9 @@ def find_header(text: str, fits: Callable[[list[str]], bool]) -> Header | None:
     return None
 
 
-def rows(path: Path, text: str, header: Header) -> Iterator[tuple[int, list[str]]]:
+def rows(
+    path: Path, text: str, header: Header, remarks: bool = True
+) -> Iterator[tuple[int, list[str]]]:
     """The cells of each row below the header, with its line number."""
     delimiter, start, headings = header
     lines = islice(io.StringIO(f"{text}\n{_END}", newline=""), start, None)
@@ -43,7 +45,7 @@ def rows(path: Path, text: str, header: Header) -> Iterator[tuple[int, list[str]
         for cells in reader:
             if cells and cells[-1].endswith(f"\n{_END}"):
                 raise csv.Error("a quote is never closed")
-            remark = cells and _REMARK.match(cells[0])
+            remark = cells == [_END] or (remarks and cells and _REMARK.match(cells[0]))
             if any(map(str.strip, cells)) and cells != headings and not remark:
                 if any(map(str.strip, cells[len(headings) :])):
                     raise csv.Error("more cells than headings")

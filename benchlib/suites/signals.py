@@ -158,12 +158,12 @@ def likely_cwe(signs: list[Sign]) -> int | None:
         if sign.cwe:
             kinds[sign.cwe].append(sign)
     best = max(sorted(kinds), key=lambda cwe: weigh(kinds[cwe]), default=None)
-    return best if best and weigh(kinds[best]) >= 2 else None
+    return best if best and weigh(kinds[best]) >= 2.5 else None
 
 
 def explain(signs: list[Sign]) -> str:
     """The strongest signs of each part, as in `message: xss, escape; test: onerror`."""
-    parts = defaultdict(list)
+    parts: dict[str, list[str]] = defaultdict(list)
     for sign in sorted(signs, key=lambda x: (-x.weight * _TRUST.get(x.part, 1), x.part, x.text)):
         if sign.text not in parts[sign.part]:
             parts[sign.part].append(sign.text)

@@ -13,7 +13,7 @@ _VERSION = re.compile(r"""([\w.]+[ .])?["']?_*version(_info|_tuple)?_*["']?\s*[:
 _TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\w+|\S""")
 _NO_CODE = ('""', '"""', "if TYPE_CHECKING:", "if t.TYPE_CHECKING:", "if typing.TYPE_CHECKING:")
 _TYPE = r"[\w.]+(?:<[^()=\n]{0,200}>)?(?:\[\])*"
-_TYPESCRIPT_HINT = re.compile(rf"\??: ?{_TYPE}(?: ?\| ?{_TYPE})*(?= ?[,)={{;]|$)")
+_TYPESCRIPT_HINT = re.compile(rf"\??: ?{_TYPE}(?: ?\| ?{_TYPE})*(?= ?(?:[,)={{;]|$))")
 # Elsewhere, a colon is more likely that of an object's key.
 _DECLARATION = re.compile(
     r"\b(function|public|private|protected)\b[^{]*|\b(let|const|var) \w+[^=]*"

@@ -1,23 +1,31 @@
-"""Labels in a CSV: a spreadsheet's, or OWASP Benchmark's expected results."""
+"""Labels in a table: a CSV, JSON Lines or a DataFrame. OWASP Benchmark's are one too.
 
+A row names a local file, or a repository and a commit, or it holds the code itself.
+"""
+
+import json
 import os
 import re
 import warnings
+from collections import Counter
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
 from benchlib import taxonomy
 from benchlib.errors import InputError, InputWarning
-from benchlib.files import relative_path, schema, walk_names
-from benchlib.model import Case, Label
-from benchlib.suites import native, sheets
+from benchlib.files import relative_path, schema, walk_names, write
+from benchlib.model import Case, Label, Pin, digest
+from benchlib.suites import cache, native, sheets
 
 SUFFIXES = (".csv", ".tsv", ".txt")
+JSON_LINES = (".jsonl", ".ndjson")
 _HEADINGS: dict[str, list[str]] = taxonomy.spellings("csv_columns")
 # These stand for the column on the right where that is absent.
-_STAND_INS = {"source_file": "file", "expected_sink_lines": "line"}
+_STAND_INS = {"source_file": "file", "expected_sink_lines": "line", "target": "vulnerable"}
 _NO_LINE = ("", "n/a", "na", "-", "0")
 # app.py:5, app.py:5-7, or app.py:5:12 with a column. A plain 5:7 is a range.
 _FILE_AND_LINE = re.compile(r"(.*?[^\d\s.:-].*?)\s*:\s*(\d[\d\s\u2013-]*)(?::\d+)?")
@@ -25,6 +33,7 @@ _COLUMN = {word: name for name, words in _HEADINGS.items() for word in (name, *w
 _WORDS = {"vulnerable": "true", "safe": "false", "not vulnerable": "false"}
 
 Row = dict[str, str]
+Rows = list[tuple[str, Row]]  # each with where it stands
 
 
 def _column(heading: str) -> str | None:
@@ -35,7 +44,7 @@ def _columns(header: list[str]) -> list[str | None]:
     names = list(map(_column, header))
     absent = {word: name for word, name in _STAND_INS.items() if name not in names}
     names = [name and absent.get(name, name) for name in names]
-    return [None if name == "expected_sink_lines" else name for name in names]  # `line` has won
+    return [None if name in ("expected_sink_lines", "target") else name for name in names]
 
 
 def _warn_of_ignored(path: Path, header: list[str], filled: set[int]) -> None:
@@ -54,27 +63,76 @@ def _warn_of_ignored(path: Path, header: list[str], filled: set[int]) -> None:
 
 
 def _is_header(cells: list[str]) -> bool:
-    names = _columns(cells)
-    return "vulnerable" in names and ("file" in names or "test_name" in names)
+    names = set(_columns(cells))
+    if names >= {"repository", "commit"}:
+        return True
+    return "vulnerable" in names and not names.isdisjoint(("file", "test_name", "code"))
 
 
-def _rows(path: Path, text: str) -> list[tuple[int, Row]]:
-    """Rows below the header, with their line numbers."""
+def _row(names: list[str | None], cells: list[str]) -> Row:
+    """Code keeps its blank lines, as a label's lines count from the first."""
+    named = zip(names, cells, strict=False)
+    return {name: cell if name == "code" else cell.strip() for name, cell in named if name}
+
+
+def _checked_columns(header: list[str], where: object) -> list[str | None]:
+    names = _columns(header)
+    if twice := [name for name in names if name and names.count(name) > 1]:
+        raise InputError(f"{where}: two columns mean {twice[0]}; drop one")
+    return names
+
+
+def _cell(value: Any) -> str:
+    """A value of JSON or pandas, as a CSV would have it."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple):
+        return json.dumps(value, default=str) if value else ""
+    if isinstance(value, float) and value.is_integer():  # a column of numbers with a gap in it
+        return str(int(value))
+    return "" if value is None or repr(value) in ("nan", "<NA>", "NaT") else str(value)
+
+
+def _records(name: object, records: dict[str, dict[Any, Any]]) -> Rows:
+    """Public sets have many columns of their own, so those get no warning."""
+    keys = list(dict.fromkeys(key for record in records.values() for key in record))
+    header = list(map(str, keys))
+    if not _is_header(header):
+        needed = "repository and commit, or vulnerable with code or file"
+        raise InputError(f"{name}: is no table of labels; it needs the columns {needed}")
+    names = _checked_columns(header, name)
+    used = {key: column for key, column in zip(keys, names, strict=True) if column}
+    return [
+        (where, _row([*used.values()], [_cell(record.get(key)) for key in used]))
+        for where, record in records.items()
+    ]
+
+
+def _json_rows(path: Path, text: str) -> Rows:
+    records = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        where = f"{path}: line {number}"
+        if line.strip():
+            try:
+                records[where] = {**json.loads(line)}
+            except (ValueError, TypeError, RecursionError):
+                raise InputError(f"{where}: is not a JSON object; write one on each line") from None
+    return _records(path, records)
+
+
+def _csv_rows(path: Path, text: str) -> Rows:
     found = sheets.find_header(text, _is_header)
     if found is None and sheets.holds_findings(path):
         raise InputError(f"{path}: holds findings, not labels; give it as a run, not as the suite")
     if found is None:
         raise InputError(f"{path}: no header found; add the row: file,vulnerable,cwe,line")
     _, start, header = found
-    names = _columns(header)
-    if twice := [name for name in names if name and names.count(name) > 1]:
-        raise InputError(f"{path}: line {start}: two columns mean {twice[0]}; drop one")
+    names = _checked_columns(header, f"{path}: line {start}")
     filled: set[int] = set()
     ignored = [index for index, name in enumerate(names) if not name]
     rows = []
-    for number, cells in sheets.rows(path, text, found):
-        row = {name: cell.strip() for name, cell in zip(names, cells, strict=False) if name}
-        rows.append((number, row))
+    # A row of code may well start with `#include`.
+    for number, cells in sheets.rows(path, text, found, remarks=names[0] != "code"):
+        rows.append((f"{path}: line {number}", _row(names, cells)))
         filled.update(index for index in ignored if index < len(cells) and cells[index].strip())
     _warn_of_ignored(path, header, filled)
     return rows
@@ -113,8 +171,26 @@ def _sinks(row: Row, case_path: str, root: Path, where: str) -> dict[str | None,
     return sinks or {None: []}
 
 
+def _pinned(row: Row, where: str) -> tuple[Row, Pin]:
+    """In such a row, `file` is within the repository. With a place or a CWE, it is a flaw."""
+    if not (row["repository"] and row["commit"]):
+        raise InputError(f"{where}: needs both a repository and a commit; fill them in")
+    title = re.split("[/:]", row["repository"].rstrip("/").removesuffix(".git"))[-1]
+    name = row.get("id") or f"{title}-{row['commit'][:8].lower()}"
+    sink = row.get("sink_file") or row.get("file", "")
+    if row.get("line") and not (sink or _FILE_AND_LINE.match(row["line"])):
+        raise InputError(f"{where}: has a line but no file; add it")
+    says = any(row.get(column) for column in ("file", "sink_file", "line", "cwe"))
+    answer = row.get("vulnerable") or ("true" if says else "unlabelled")
+    own = {"id": name, "file": name, "sink_file": sink, "vulnerable": answer}
+    return row | own, Pin("git", row["repository"], row["commit"])
+
+
 def _case(row: Row, where: str, sources: dict[str, str], root: Path) -> Case:
     """A row is an entry of ground_truth.json under other names."""
+    pin = None
+    if "code" not in row and {"repository", "commit"} <= row.keys():
+        row, pin = _pinned(row, where)
     name = row.get("file") or row.get("test_name")
     if not name:
         raise InputError(f"{where}: the file is blank; fill it in or delete the row")
@@ -122,10 +198,11 @@ def _case(row: Row, where: str, sources: dict[str, str], root: Path) -> Case:
     cwes = tuple(f"CWE-{number}" for number in native.label_cwes(row.get("cwe"), where))
     answer = row.get("vulnerable", "")
     has_label = answer.lower() not in ("unlabelled", "unlabeled")
-    (sink_file, lines), *others = _sinks(row, path, root, where).items()
+    (sink_file, lines), *others = _sinks(row, "" if pin else path, root, where).items()
     entry = native.Entry(
         case_id=row.get("id") or row.get("test_name") or path,
-        file=path,
+        file="" if pin else path,
+        pin=pin,
         is_vulnerable=has_label and schema.flag(_WORDS.get(answer.lower(), answer), where),
         language=row.get("language"),
         vuln_class=row.get("class"),
@@ -195,29 +272,91 @@ def _merge(earlier: Case, case: Case, row: Row, where: str) -> Case:
     return replace(earlier, labels=(*earlier.labels, label), tags=tags, project=True)
 
 
-def is_table(path: Path, data: bytes) -> bool:
-    return path.is_file() and path.suffix.lower() in SUFFIXES and not data.lstrip().startswith(b"{")
+def _file_name(row: Row, where: str) -> str:
+    """For a row's code. Scanners and blinding go by the extension."""
+    given = os.path.basename(row.get("file", ""))
+    if taxonomy.language_of(given):
+        return f"code{os.path.splitext(given)[1]}"
+    patterns = taxonomy.spellings("code_languages").items()
+    guesses = (name for name, pattern in patterns if re.search(pattern, row["code"][:4000], re.M))
+    language = taxonomy.language(row.get("language") or next(guesses, ""))
+    spellings = taxonomy.bundled_data("taxonomy.yaml")["languages"].get(language, ())
+    if not language:
+        raise InputError(f"{where}: the code's language is unclear; add a column `language`")
+    return "code" + next((x for x in spellings if x.startswith(".")), ".txt")
 
 
-def read(path: Path, data: bytes) -> native.GroundTruth:
-    """Several rows for one file make one case with several labels."""
-    rows = _rows(path, data.decode())
-    by_name = bool(rows) and not any("file" in row for _, row in rows)
-    sources = _test_sources(path.parent) if by_name else {}
+def _with_code_in_files(rows: Rows, stem: str) -> tuple[Rows, Path]:
+    """Each row's code is put into the cache, named by its digest, and is then a local file."""
+    root, seen, placed = cache.home() / "tables" / stem, Counter[str](), []
+    root.mkdir(parents=True, exist_ok=True)
+    for where, row in rows:
+        if not row["code"].strip():
+            raise InputError(f"{where}: the code is blank; fill it in or delete the row")
+        name = digest(row["code"])
+        seen[name] += 1
+        name += f"-{seen[name]}" if seen[name] > 1 else ""
+        file = _file_name(row, where).replace("code", name, 1)
+        if not os.path.exists(root / file):
+            write(root / file, row["code"].encode(errors="replace"))
+        placed.append((where, row | {"id": row.get("id") or name, "file": file, "sink_file": ""}))
+    return placed, root
+
+
+def _ground_truth(path: Path, rows: Rows) -> native.GroundTruth:
+    """Several rows for one file, or one commit, make one case with several labels."""
+    columns, root = {column for _, row in rows for column in row}, path.parent
+    # Beside a file that can be had, code is only a quote of the place.
+    is_local = any(row.get("file") and os.path.exists(root / row["file"]) for _, row in rows)
+    if "code" in columns and (is_local or {"repository", "commit", "file", "line"} <= columns):
+        columns.discard("code")
+        rows = [(where, {k: v for k, v in row.items() if k != "code"}) for where, row in rows]
+    if "code" in columns:
+        rows, root = _with_code_in_files(rows, path.stem)
+    by_name = "test_name" in columns and "file" not in columns
+    sources = _test_sources(root) if by_name else {}
     cases: dict[str, Case] = {}
-    root = path.parent
-    for number, row in rows:
-        where = f"{path}: line {number}"
+    for where, row in rows:
         case = _case(row, where, sources, root)
         earlier = cases.get(case.path)
         if earlier is None or earlier.disabled:
             cases[case.path] = case
+        elif earlier.pin != case.pin:
+            raise InputError(f"{where}: an earlier row has this id for another commit; rename one")
         elif not case.disabled:
             cases[case.path] = _merge(earlier, case, row, where)
     native.warn_of_unclear_places(path, list(cases.values()))
-    absent = [] if by_name else [x for x in cases if not os.path.exists(f"{root}/{x}")]
+    local = [] if by_name else [name for name, case in cases.items() if not case.pin]
+    absent = [name for name in local if not os.path.exists(f"{root}/{name}")]
     if 0 < len(absent) < len(cases):
         # A mistyped safe file draws no finding, and would count as cleared.
         message = f"{path}: {len(absent)} of its files (such as {absent[0]}) do not exist; fix it"
         warnings.warn(message, InputWarning, stacklevel=2)
-    return native.GroundTruth("owasp" if by_name else "csv", root, [*cases.values()], path.stem)
+    kind = "owasp" if by_name else "code" if "code" in columns else "csv"
+    return native.GroundTruth(kind, root, [*cases.values()], path.stem)
+
+
+def is_table(path: Path, data: bytes) -> bool:
+    if path.is_file() and path.suffix.lower() in JSON_LINES:
+        return True
+    return path.is_file() and path.suffix.lower() in SUFFIXES and not data.lstrip().startswith(b"{")
+
+
+def holds_json_labels(path: Path) -> bool:
+    """Recordings and decisions are JSON Lines too."""
+    with suppress(ValueError, TypeError, RecursionError), path.open("rb") as file:
+        return path.suffix.lower() in JSON_LINES and _is_header([*json.loads(file.readline())])
+    return False
+
+
+def read(path: Path, data: bytes) -> native.GroundTruth:
+    rows_of = _json_rows if path.suffix.lower() in JSON_LINES else _csv_rows
+    return _ground_truth(path, rows_of(path, data.decode()))
+
+
+def from_frame(table: Any) -> native.GroundTruth:
+    """A DataFrame, as if it were a file named `table` in the current folder."""
+    if not table.columns.is_unique:
+        raise InputError("the table: two columns have one name; drop one")
+    records = {f"the table: row {n}": row for n, row in enumerate(table.to_dict("records"), 1)}
+    return _ground_truth(Path("table"), _records("the table", records) if records else [])

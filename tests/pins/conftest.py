@@ -29,14 +29,14 @@ class Repo:
     def git(self, *words):
         return subprocess.check_output(["git", "-C", self.folder, *words], text=True).strip()
 
-    def commit(self, files):
+    def commit(self, files, message="A change"):
         """None deletes a file."""
         for name, text in files.items():
             path = self.folder / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.unlink() if text is None else path.write_bytes(text.encode())
         self.git("add", "-A")
-        self.git("commit", "-qm", "A change")
+        self.git("commit", "-qm", message)
         return self.git("rev-parse", "HEAD")
 
 

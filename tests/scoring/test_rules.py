@@ -253,8 +253,8 @@ def test_unmapped_findings_are_counted_and_blame_no_case():
 
 
 def test_a_flaw_that_nothing_can_match_is_pointed_out():
-    with pytest.warns(InputWarning, match="no CWE or rule id"):
-        judge([Label("a", True, "x")], ok(at()))
+    with pytest.warns(InputWarning, match="no CWE, rule id or place"):
+        judge([Label("a", True, "x"), Label("b", True, "x")], ok(at()))
 
 
 lines, files = st.integers(1, 12), st.sampled_from(["a.py", "b.py"])

@@ -103,9 +103,8 @@ def test_half_a_pair(lint):
     assert found.startswith("error: p: broken pair")
 
 
-def test_a_flaw_that_nothing_can_match(lint):
-    [found] = lint([case("a", cwe=None, expected_rule_ids=[])], {"python/a.py": FIRST})
-    assert found.startswith("warning: a: no CWE or rule id")
+def test_a_flaw_with_no_cwe_needs_no_warning_as_its_place_decides(lint):
+    assert not lint([case("a", cwe=None, expected_rule_ids=[])], {"python/a.py": FIRST})
 
 
 def test_renaming_hides_no_copy_and_warnings_fail_only_under_strict(lint, run):
