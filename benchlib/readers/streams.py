@@ -201,9 +201,11 @@ class _Stream:
         if rule.answer:
             stated = (_at(part, path) for path in rule.answer)
             self.answer = as_text(next((x for x in stated if x is not None), None))
-        if rule.model and not self.model:
-            named = _at(part, rule.model)
-            self.model = named if isinstance(named, str) else replies.busiest(named, "outputTokens")
+        named = _at(part, rule.model) if rule.model else None
+        if isinstance(named, dict):
+            self.model = self.model or replies.busiest(named, "outputTokens")
+        elif isinstance(named, str) and named not in ("", "<synthetic>"):
+            self.model = named  # the first is only what was asked for; the last gave the answer
         if rule.usage:
             self.table, counted = rule.usage, self.usage[rule.usage]
             counted[as_text(_at(part, rule.once_for)) if rule.once_for else len(counted)] = part

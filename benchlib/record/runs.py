@@ -15,6 +15,7 @@ from benchlib.errors import InputError, InputWarning
 from benchlib.files import append_lines, locked, read_exact, write
 from benchlib.model import Attempt, Run, Suite, View
 from benchlib.readers import recording, series
+from benchlib.readers.envelopes import one_line, unwrap
 from benchlib.readers.recording import Call, Header, Line, Plan, read_lines, split_rows
 from benchlib.record import inputs, stops
 from benchlib.record.calls import take_answer, total_cost
@@ -247,7 +248,7 @@ class RunStore:
         header = self.finder.header
         if header.kind == "scanner" or call.status not in _USABLE:
             return call
-        if (model := recording.parse_call(call, header.kind).model) and not stops.is_router(
+        if (model := one_line(unwrap(call.raw).model)) and not stops.is_router(
             header.model
         ):
             if self.models and model not in self.models:

@@ -241,7 +241,7 @@ def test_views_samples_series_and_gates(record, capsys):
     old, new = (record(right, name="nightly", fresh=True) for _ in range(2))
     assert old.path != new.path
     record(lambda task: [], name="worse", against=new, metric="recall")
-    assert "worse: inconclusive, recall -1.000" in capsys.readouterr().err
+    assert "worse: not measured, recall -1.000" in capsys.readouterr().err
     with pytest.raises(bl.InputError, match="against"):
         record(right, margin=0.1)
 

@@ -12,6 +12,7 @@ import pytest
 
 import benchlib as bl
 from benchlib.record import stops
+from benchlib.record.tools import declared
 from tests.builders import case, write_suite
 from tests.record.test_apis import CHAT, error, serve  # noqa: F401
 
@@ -176,9 +177,20 @@ def test_names_of_models(asked, answered, is_other):
     assert stops.is_other_model(asked, answered) == is_other
 
 
-def test_the_claude_preset_keeps_its_model():
-    from benchlib.record.tools import declared
+def test_a_stream_is_of_the_model_that_gave_the_answer(bench):
+    events = [
+        {"type": "system", "subtype": "init", "model": "claude-haiku-4-5"},
+        {"type": "assistant", "message": {"model": "claude-sonnet-4-5", "content": []}},
+        {"type": "result", "result": '{"findings": []}'},
+    ]
+    bench.set("say", "\n".join(map(json.dumps, events)))
+    bench.declare(model="haiku")
+    result = bench.record()
+    assert (result.code, result.json["calls"]) == (1, 1)
+    assert "claude-sonnet-4-5 answered" in result.err
 
+
+def test_the_claude_preset_keeps_its_model():
     args = declared()["claude"].args
     assert "plan" not in args
     assert json.loads(args[args.index("--settings") + 1])["switchModelsOnFlag"] is False
