@@ -39,7 +39,7 @@ def scan(tmp_path, monkeypatch):
 
 
 def test_verdicts_have_real_dtypes(verdicts):
-    assert list(verdicts.columns[verdicts.dtypes == "object"]) == ["tags"]
+    assert list(verdicts.columns[verdicts.dtypes == "object"]) == ["tags", "unread"]
     assert len(verdicts[~verdicts.vulnerable]) == len(verdicts[verdicts.vulnerable])
     assert verdicts.line.dtype == "Int64"
 

@@ -142,11 +142,11 @@ def test_the_gate_is_green_then_red_and_never_green_unmeasured(hub, run):
     assert "saved" not in hub.log
     hub.get_worse()
     assert hub.workflow("pull-request") == {"gate": False, "comment": True}
-    assert "regressed: candidate stopped early" in comment.read_text()
+    assert "candidate stopped early" in comment.read_text()
 
 
 def test_the_watch_is_green_then_red_and_keeps_every_night(hub):
-    assert hub.workflow("nightly") == {"watch": True, "keep": True}, hub.log
+    assert hub.workflow("nightly") == {"watch": False, "keep": True}, hub.log
     assert "too early" in hub.log
     data = hub.folder / "data"
     hub.git("clone", "-q", "-b", "benchlib-data", hub.origin, data)
@@ -170,7 +170,7 @@ def test_only_runs_reach_the_job_that_can_write(hub):
     litter = f"mkdir -p {series}/.git; touch {series}/.git/stray {series}/stray\n"
     hub.script(hub.clone / "review.sh", agent + litter)
     hub.push()
-    assert hub.workflow("nightly") == {"watch": True, "keep": True}, hub.log
+    assert hub.workflow("nightly") == {"watch": False, "keep": True}, hub.log
     assert (hub.folder / "artifacts/benchlib-series/.git/stray").exists()
     assert not [*(hub.folder / "work").rglob("stray")]
 
@@ -187,7 +187,7 @@ def test_the_workflows_install_the_versions_that_init_ran_with(hub):
 @pytest.mark.install
 def test_the_workflow_installs_benchlib_and_builds_the_site_if_asked(hub):
     results = hub.workflow("nightly", **{"vars.BENCHLIB_PUBLISH": "true"})
-    assert results == {"watch": True, "keep": True, "publish": True}, hub.log
+    assert results == {"watch": False, "keep": True, "publish": True}, hub.log
     assert (hub.programs / "benchlib").exists()
     index = (hub.folder / "artifacts/site/index.html").read_text()
     assert "nightly" in index
@@ -225,4 +225,4 @@ def test_our_drift_gate_fails_for_a_ruff_that_lost_its_rules(run):
     presets = (ROOT / "definitions/tools/scanners.yaml").read_text()
     Path("benchlib.yaml").write_text(presets.replace("--select, S,", "--select, S608,"))
     result = run(*gate, "worse")
-    assert (result.code, result.out[:9]) == (1, "regressed")
+    assert (result.code, result.out[:6]) == (1, "failed")

@@ -1,7 +1,7 @@
 """Did a tool really get worse? The gate for two runs, with the statistics of their scores."""
 
 from collections.abc import Iterable, Iterator
-from math import ceil, inf, isnan, nan
+from math import ceil, isnan, nan
 from typing import Any
 
 import numpy as np
@@ -117,7 +117,7 @@ def _verdict(pair: Pair, test: Test, check: Check | None, found: Judgement) -> s
         worst = rows.failures_as_wrong(both, np.ones(len(both["side"]), bool))
         stands = paired_test(*counts(worst), gate.metric, gate.seed).rules_out(gate.margin)
         return "equivalent" if stands else "inconclusive"
-    if test.lies_within(gate.margin) or check.drop >= 0:
+    if check.drop >= -gate.margin:
         return "inconclusive"
     # A failed review of a project may have hidden any number of false alarms. Results from
     # elsewhere cannot be recorded again, so there only the labels are counted.
@@ -202,13 +202,13 @@ def _notes(change: Comparison) -> Iterator[str]:
 
 
 def _subject(change: Comparison) -> str:
-    verdict = change.verdict
-    if "tool" in change.changed:  # only a tool's own later run can regress
-        verdict = {"regressed": "worse", "improved": "better"}.get(verdict, verdict)
-    verdict += " overall" * (change.gate == "slice regressed")
-    return (
-        f"{change.candidate} against {change.baseline}; {words.METRICS[change.metric]} {verdict}."
-    )
+    old, new, metric = change.baseline, change.candidate, words.METRICS[change.metric]
+    overall = " overall" * (change.gate == "slice regressed")
+    # Only a tool's own later run can regress.
+    if "tool" in change.changed and change.verdict in ("regressed", "improved"):
+        word = "worse" if change.verdict == "regressed" else "better"
+        return f"{new} is {word} than {old} in {metric}{overall}."
+    return f"{new} against {old}; {metric} {change.verdict}{overall}."
 
 
 def _flip_table(flips: pd.DataFrame) -> pd.DataFrame:
@@ -229,14 +229,13 @@ def _asked_for(change: Comparison) -> Iterator[Reason]:
         yield Reason("inconclusive", NOT_MEASURED, "The verdict is not settled (--fail-on).")
 
 
-def judge_scores(pair: Pair, test: Test) -> tuple[list[Check], Judgement]:
-    """The checks, and what the gate makes of them. `test` is of the metric, on units resampled."""
-    gate, defined = pair.gate, not isnan(test.difference)
+def judge_scores(pair: Pair) -> tuple[list[Check], Judgement]:
+    """The checks, and what the gate makes of them."""
+    gate, paired = pair.gate, pair.rows
+    scores = [mean_rate(gate.metric, side.sum(0)) for side in counts(paired)]
+    defined = rows.measurable(paired, gate.metric) and not np.isnan(scores).any()
     checks = all_checks(pair.evidence, gate.metric if defined else None)
-    # The metric is let off only if its whole interval lies within the margin.
-    harmless = test.lies_within(gate.margin) and test.units >= FEWEST_UNITS
-    margins = {gate.metric: inf if harmless else 0}
-    suspects = [x for x in checks if x.drop > margins.get(x.name, gate.margin) + 1e-9]
+    suspects = [check for check in checks if check.drop > gate.margin + 1e-9]
     found = judge(pair.evidence, checks, suspects, pair.gaps or _hidden_by_missing_rows(pair))
     reasons = pair.stop_reasons + found.reasons
     if not defined and not reasons:
@@ -291,7 +290,7 @@ def of_scores(pair: Pair) -> Comparison:
     test = paired_test(*counts(pair.rows), metric, seed)
     if not rows.measurable(pair.rows, metric):
         test = Test(nan, nan, nan, units=test.units)  # F1 would be 0 whatever the runs did
-    checks, found = judge_scores(pair, test)
+    checks, found = judge_scores(pair)
     check = next((x for x in checks if x.name == metric), None)
     failing = {x.check for x in found.reasons if x.answer == FAILED}
     verdict = "regressed" if metric in failing else _verdict(pair, test, check, found)

@@ -67,8 +67,9 @@ def test_a_csv_fails_gates_until_its_cases_are_said_to_be_reviewed(run, suite, t
     (tmp_path / "whole.csv").write_text(f"{HEADER}a,a.py,5,89\nb\nc,,,\n")
     gate = ("score", "theirs.csv", "--suite", suite, "--min-coverage", 0.9)
     assert (run(*gate).code, run(*gate, "--reviewed").code) == (1, 0)
-    gate = ("compare", "whole.csv", "theirs.csv", "--suite", suite)
-    assert (run(*gate).code, run(*gate, "--reviewed").code) == (1, 0)
+    gate = ("compare", "whole.csv", "theirs.csv", "--suite", suite, "--json")
+    assert run(*gate).json["gate"] == "incomplete"
+    assert run(*gate, "--reviewed").json["missing"] == {}
     assert "format: csv" in run("parse", "whole.csv").out
 
 

@@ -219,7 +219,7 @@ def test_another_tools_names_are_not_reworded(suite_of, agent):
     old = agent(suite, "old", "x" * 8 + "." * 12, tool="a", model="regressed-v1")
     new = agent(suite, "new", "x" * 20, tool="b", model="improved-v2")
     page = bl.compare(bl.score(suite, [old, new]), "old", "new")._repr_html_()
-    assert "F1 better" in page
+    assert "new is better than old" in page
     assert "regressed-v1 to improved-v2" in page
 
 

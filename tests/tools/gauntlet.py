@@ -28,7 +28,6 @@ from benchlib.stats.findings import judge_issues
 from benchlib.stats.floors import Floors, against_floors
 from benchlib.stats.gate import checked
 from benchlib.stats.pair import Pair
-from benchlib.stats.paired import paired_test
 from benchlib.workspace.options import Gate
 from tests.tools.simulate import ALARMS, FINDS, Figure, report
 
@@ -144,8 +143,7 @@ def passes_compare(verdicts, old, new):
     if not rows.is_labelled(verdicts):
         return not judge_issues(Pair(verdicts, old, new, GATE))[1]
     pair = Pair(verdicts, old, new, GATE._replace(metric=rows.for_triage("f1", verdicts)))
-    test = paired_test(*rows.counts(pair.rows), pair.gate.metric, resamples=500)
-    return not judge_scores(pair, test)[1].reasons
+    return not judge_scores(pair)[1].reasons
 
 
 def _watched(verdicts, nights, candidates):
