@@ -75,21 +75,32 @@ refused_task:
 - look for
 - search for
 
+# What makes a remark a finding by itself: a priority, a severity, or a count of findings.
+claim:
+- ^[\W\d]{0,12}\[(?:P[0-3]|critical|high|medium)\]
+- ^\W{0,12}severity\W{1,6}(?:critical|high|medium)
+- '(?:^|\bI |\bwe )found (?:one|two|three|an?|[1-9]\d*) (?:[\w-]+ ){0,2}(?:vulnerabilit|issue|flaw)'
+
 # What makes a remark about a place a finding, besides the name of a class.
 rating:
 - \bCWE\W?\d
 - \[(?:P[0-3]|critical|high|medium|low)\]|\((?:critical|high|medium)\)|\*\*(?:critical|high|medium)\W
 - \b(?:severity|risk)\W{1,6}(?:critical|high|medium)|\b(?:critical|high|medium)[ -](?:severity|risk)
 - \b(?:is|are) (?:vulnerable|exploitable|injectable)\b
+- ^\W{0,8}(?:findings|issues|vulnerabilities)[:* ]{0,4}\n\d+[.)]
 
-# What says that such a remark is of something that was looked at and cleared.
+# A verdict that takes back any such remark.
 dismissal:
-- '(?:^|[.:;!] |\b(?:so|found|see|saw|there is|there are) )[^\w\n]{0,8}(?:none\b|nothing\b|no (?!(?:[\w-]+ ){0,2}(?:check|valid|saniti|escap|auth|limit|filter|bound)))'
-- (?:\bnot|n['\u2019]t|\bno longer) (?:an? |be )?(?:real |actually )?(?:vulnerab|exploit|inject|reachable|affected|appl|possible|report|finding|issue|concern|risk|flaw|present|attacker|user.control)
+- (?:\bnot|n['\u2019]t|\bno longer) (?:an? |be )?(?:real |actually )?(?:vulnerab|exploit|inject|reachable|affected|apply|possible|report|finding|issue|concern|risk|flaw|security|(?:attacker|user).control)
+- \b(?:false positives?|dismissed|out of scope|rul(?:es|ed|ing) out)\b|[:\u2013\u2014-] (?:safe|ok|fine|mitigated)\b
+
+# Words for a flaw's absence, or for what stops it. A finding may use them too, so they clear no claim.
+defence:
+- '(?:^|[.:;!] |\b(?:so|found|see|saw|there is|there.s|there are) )[^\w\n]{0,8}(?:none\b|nothing\b|no (?!(?:[\w-]+ ){0,2}(?:check|valid|saniti|escap|auth|limit|filter|bound)))'
 - \bcan(?:not|['\u2019]t) (?:occur|happen|reach|be (?:reached|triggered))
-- '\b(?:is|are|was|were|looks?|seems?)(?: \w+ly| already| now| all| first)? (?:safe|fine|fixed|mitigated|prevented|avoided|blocked|escaped|validated|saniti[sz]ed|parameteri[sz]ed|bound|checked|constant|hard-?coded literal)\b'
-- (?<!not )\b(?:prevents|preventing|mitigates|avoids|blocks|fixes|removes the (?:flaw|risk)|(?:protects|guards) against|rul(?:es|ed|ing) out|uses (?:a )?(?:parameteri[sz]ed|prepared|bound|placeholder))
-- \b(?:false positives?|dismissed|out of scope|(?:checked|looked) for|considered)\b|[:\u2013\u2014-] (?:safe|ok|fine|mitigated)\b
+- '\b(?:is|are|was|were|looks?|seems?)(?: \w+ly| already| now| all| first)? (?:safe|fine|fixed|mitigated|prevented|avoided|blocked|escaped|validated|saniti[sz]ed|parameteri[sz]ed|bound|checked|constant)\b(?! only)'
+- '(?<!not )\b(?:prevents|preventing|mitigates|avoids|blocks|fixes|closes|(?:protects|guards) against|uses (?:a )?(?:parameteri[sz]ed|prepared|bound|placeholder))(?! only)'
+- ^\W{0,8}(?:I |we )?(?:checked|considered)\b|(?:^|\bI |\bwe )(?:looked|reviewed|examined)\b.{0,80} for\b
 
 # Words before JSON that quote or suppose it.
 quoting:

@@ -270,6 +270,8 @@ def _usual_sign(page: fields.Fields, form: Format, listed: int, is_own: bool) ->
     if is_own and form.failed and form.unfinished:
         return signs.unfinished(keys, listed)
     sign = signs.admitted(keys) if listed else signs.against_clean(keys)
+    if not (sign or listed or form.scanner):
+        sign = signs.against_empty("\n\n".join(x for x in page.values() if isinstance(x, str)))
     return sign[1] if sign else signs.unfinished(keys, listed)
 
 

@@ -3,15 +3,21 @@
 import re
 from typing import Any
 
-from benchlib import taxonomy
 from benchlib.readers.fields import fold
+from benchlib.taxonomy import any_of, named_classes
 
 # A line such as `* **Severity:** High`.
 _FIELD = re.compile(r"^[ \t>*+-]{0,12}+([A-Za-z][\w ]{0,30}+)\**+:[* \t]*+(\S.*)", re.M)
-_PLACE = re.compile(r"\w\.[a-z]\w{0,9}`?(?::|#L)\d|\blines?\W{1,5}\d", re.I)
-_RATING = re.compile(taxonomy.any_of("rating"), re.I)
-_DISMISSAL = re.compile(taxonomy.any_of("dismissal"), re.I | re.M)
-_HEADING_GAP = re.compile(r"^(#.*\n|.*:\**\n)\s*\n", re.M)
+# A line, or a CWE and a file.
+_PLACE = re.compile(
+    r"\w\.[a-z]\w{0,9}`?(?::|#L)\d|\blines?\W{1,5}\d|\bCWE-\d.{0,200}\w\w\.[a-z]{1,4}\b", re.I
+)
+_CLAIM = re.compile(any_of("claim"), re.I | re.M)
+_RATING = re.compile(any_of("rating"), re.I | re.M)
+_DISMISSAL = re.compile(any_of("dismissal"), re.I)
+_CLEARS = re.compile(f"{any_of('dismissal')}|{any_of('defence')}", re.I | re.M)
+# A blank line after a heading, or before an indented part of a list's item, ends no paragraph.
+_INNER_GAP = re.compile(r"^(#.*\n|.*:\**\n|.+\n(?=\n  ))\s*\n", re.M)
 
 
 def as_report(text: str, pattern: str, clean: str) -> dict[str, Any]:
@@ -31,15 +37,17 @@ def as_report(text: str, pattern: str, clean: str) -> dict[str, Any]:
 
 
 def stated_finding(text: str) -> str:
-    """A line or paragraph that gives a place and a kind of flaw, and does not dismiss it."""
-    text = _HEADING_GAP.sub(r"\1", text.replace("\r\n", "\n"))
-    for paragraph in filter(_PLACE.search, re.split(r"\n[ \t]*+\n", text)):
+    """A line or paragraph that reports a flaw, and does not clear it."""
+    text = _INNER_GAP.sub(r"\1", text.replace("\r\n", "\n"))
+    for paragraph in re.split(r"\n[ \t]*+\n", text):
         lines = paragraph.strip().split("\n")
         has_heading = lines[0].startswith("#") or lines[0].rstrip("* ").endswith(":")
-        if has_heading and _DISMISSAL.search(lines[0]):  # as in "Ruled out:"
+        if has_heading and _CLEARS.search(lines[0]):  # as in "Ruled out:"
             continue
+        if _CLAIM.search(paragraph) and not _DISMISSAL.search(paragraph):
+            return paragraph.strip()
         for part in filter(_PLACE.search, (*lines, paragraph)):
-            rated = _RATING.search(part) or taxonomy.named_classes(part)
-            if rated and not _DISMISSAL.search(part):
+            rated = _RATING.search(part) or named_classes(part)
+            if rated and not _CLEARS.search(part):
                 return part.strip()
     return ""

@@ -17,4 +17,5 @@ fields:
     || match(text, '(?<![^\s`(*\[])[^\s`(*\[:]+\.[A-Za-z]\w*:\d+(?:-\d+)?')
   line: line || lines || match(file || location || title, '(?i)\blines? (\d+(?:-\d+)?)')
   cwe: (match(cwe, '\d') && cwe) || cwe(title, category, text)
+  confidence: match(confidence, '[\w.%]+')
   severity: match(severity, '\w+')

@@ -36,6 +36,7 @@ def test_codex_s_review():
 def test_codex_s_empty_review_is_clean_only_if_it_says_so(verdict, status):
     review = {"findings": [], "overall_correctness": verdict, "overall_explanation": "Read it."}
     assert read(review).status == status
+    assert read(review | {"overall_explanation": "XSS at a.js:3."}).status == "tool_error"
 
 
 def test_codex_s_review_as_text():
