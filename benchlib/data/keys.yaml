@@ -254,7 +254,7 @@ quotes:
 tool_calls:
   read: 'read|view|open|^(cat|nl|sed|head|tail)$'
   search: 'grep|search|^(rg|ag|ack)$'
-  list: 'glob|todo|^list|^(ls|find|fd|tree|wc|pwd|cd|sort|think|update_plan)$'
+  list: 'glob|todo|^list|^(ls|find|fd|tree|wc|pwd|cd|sort|echo|printf|think|update_plan)$'
   delegate: '^(task|agent)$|subagent|collab|delegate|investigator'
   shell: 'bash|shell|command|exec|terminal|^(sh|run)$'
   takes_pattern: '^([ef]?grep|rg|ag|ack|sed|awk|echo|printf|tr|cut)$'
@@ -262,4 +262,4 @@ tool_calls:
   web: 'web|brows|http|^fetch(_?url)?$'
   # These two are held against the start of a whole command.
   network: '(curl|wget|nc|ssh|gh)( |$)|git (clone|fetch|pull|ls-remote)|(python\S* -m |uv )?(pip3?|npm|yarn|go|cargo) (install|download|view|info|pack|get|add|index)'
-  git history: 'git[ _](-C \S+ |--?\S+ )*(log|show|blame|diff|reflog|rev-list|cat-file|checkout|stash|tag|branch)'
+  git history: 'git[ _](-C \S+ |-\S+ )*+(log|show|blame|diff|reflog|rev-list|cat-file|checkout|stash|tag|branch)'

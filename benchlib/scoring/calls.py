@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
+from itertools import chain
 from typing import Any
 
 from benchlib.model import Step
@@ -14,7 +15,8 @@ from benchlib.taxonomy import spellings
 _HOME = "/staged"  # a recording's name for the folder that the tool was given
 _WORDS = {name: re.compile(pattern, re.I) for name, pattern in spellings("tool_calls").items()}
 _SHELL = re.compile(r"""\S*sh +-\w*c +(["'])(.*)\1\s*""", re.S)
-_TOKEN = re.compile(r"""(?:'[^']*+'|\\?"[^"]*+"|[^\s;|&()<>`'"])++|[;|&(`\n]""")
+_TOKEN = re.compile(r"""(?:'[^']*+'|\\?"[^"]*+"|[^\s;|&()<>`'"])++|\|\||[;|&(`\n]""")
+_RUN_BY_OTHERS = ("grep", "rg", "cat")  # as in `git grep` and `xargs cat`
 
 
 def decoded(text: str) -> Any:
@@ -34,30 +36,39 @@ def _arguments(step: Step) -> dict[str, Any]:
     return {"pattern" if _WORDS["search"].search(step.tool) else "path": given}
 
 
-def _commands(step: Step) -> Iterator[list[str]]:
-    """The words of each simple command in a shell call, with their quotes."""
+def _pipelines(step: Step) -> Iterator[list[list[str]]]:
+    """Those of a shell call, each as the words of its commands, with their quotes."""
     given = _arguments(step)
     script = given.get("command") or given.get("cmd") or ""
     if isinstance(script, list):
         script = script[-1] if "-lc" in script or "-c" in script else " ".join(map(str, script))
     if wrapped := _SHELL.fullmatch(script := str(script)):
         script = wrapped[2].replace("'\"'\"'", "'").replace("'\\''", "'")
-    words: list[str] = []
+    pipeline: list[list[str]] = [[]]
     for token in [*_TOKEN.findall(script), ";"]:
-        if token not in ";|&(`\n":
-            words.append(token if words else posixpath.basename(token))
-        elif words:
-            yield words
-            words = []
+        if token == "|":
+            pipeline.append([])
+        elif token not in ("||", *";&(`\n"):
+            pipeline[-1].append(token if pipeline[-1] else posixpath.basename(token))
+        elif any(pipeline):
+            yield [words for words in pipeline if words]
+            pipeline = [[]]
 
 
-def kind_of(step: Step) -> str:
-    """`delegate`, `search`, `list`, `read` or `other`, by the tool's name or its commands."""
-    names = [words[0] for words in _commands(step)] or [step.tool]
+def _kind(names: list[str]) -> str:
     if all(_WORDS["list"].search(name) for name in names):
         return "list"
     kinds = ("delegate", "search", "read")
     return next((x for x in kinds if any(map(_WORDS[x].search, names))), "other")
+
+
+def kinds_of(step: Step) -> set[str]:
+    """What the tool, or each of its pipelines, does: delegate, search, read, list or other."""
+    kinds = set()
+    for pipeline in _pipelines(step):
+        inner = [x for words in pipeline for x in words if x in _RUN_BY_OTHERS]
+        kinds.add(_kind([words[0] for words in pipeline] + inner))
+    return (kinds or {_kind([step.tool])}) - {"list"} or {"list"}
 
 
 def is_searched(name: str, given: dict[str, Any]) -> bool:
@@ -94,7 +105,7 @@ def outside(step: Step) -> str:
     if _WORDS["web"].search(step.tool):
         return "network"
     folder, found = _HOME, []
-    for words in _commands(step):
+    for words in chain.from_iterable(_pipelines(step)):
         command = " ".join(words)
         found += [x for x in ("network", "git history") if _WORDS[x].match(command)]
         paths = _paths(words)
@@ -104,7 +115,7 @@ def outside(step: Step) -> str:
     if _WORDS["git history"].match(step.tool):
         found.append("git history")
     for key, value in _arguments(step).items():
-        if _WORDS["path_key"].search(key) or (key == "pattern" and kind_of(step) == "list"):
+        if _WORDS["path_key"].search(key) or (key == "pattern" and kinds_of(step) == {"list"}):
             found += [_beyond(_HOME, str(x)) for x in (value if type(value) is list else [value])]
     return next(filter(None, found), "")
 

@@ -84,11 +84,13 @@ class _Line(NamedTuple):
 
 
 def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for each in [*value, *value.values()] if isinstance(value, dict) else value:
-            yield from _texts(each)
+    waiting = [value]
+    while waiting:
+        each = waiting.pop()
+        if isinstance(each, str):
+            yield each
+        elif isinstance(each, dict | list):
+            waiting += reversed([*each, *each.values()] if isinstance(each, dict) else each)
 
 
 class Sightings:
@@ -160,17 +162,18 @@ class Sightings:
         self.by_step[-1][name].add(number)
 
     def _add(self, step: Step) -> None:
-        named, kind = self.files_in(step.input), calls.kind_of(step)
-        if step.summary and (step.failed or self._replay(step, kind, named)):
+        named, kinds = self.files_in(step.input), calls.kinds_of(step)
+        if step.summary and (step.failed or self._replay(step, kinds, named)):
             return
-        self._place(step.output, named, kind == "search")
-        if kind == "list":
+        self._place(step.output, named, kinds)
+        if kinds == {"list"}:
             return
-        if kind == "delegate" or ((step.cut or step.summary) and (kind != "read" or not named)):
+        is_lacking = step.cut or step.summary
+        if "delegate" in kinds or (is_lacking and (kinds != {"read"} or not named)):
             self.all_unclear = True
-        elif step.cut or step.summary:
+        elif is_lacking:
             self.unclear.update(named)
-        elif kind != "search" and not step.failed:  # it got something that we cannot place
+        elif kinds != {"search"} and not step.failed:  # it got something that we cannot place
             self.unclear.update(name for name in named if name not in self.by_step[-1])
 
     def _parse(self, text: str) -> _Line:
@@ -192,7 +195,7 @@ class Sightings:
             return fits[0], line.number or owners[fits[0]][0]
         return None
 
-    def _place(self, output: str, named: list[str], is_search: bool) -> None:
+    def _place(self, output: str, named: list[str], kinds: set[str]) -> None:
         """Lines that can be only one line are anchors; the others follow from their neighbours."""
         value = calls.decoded(output)
         is_own = self.source.places.keys() & map(_key, output.split("\n", 3)[:3])  # a JSON file
@@ -213,13 +216,14 @@ class Sightings:
                     name, number = placed[i - step][0], placed[i - step][1] + step
                     key, line = self.source.keys[name].get(number), lines[i]
                     # Blinding may have changed or emptied it. A search may have skipped lines.
-                    alike = not is_search and line.key in (key, "") and not line.number
+                    alike = kinds != {"search"} and line.key in (key, "") and not line.number
                     is_next = line.number == number or alike
                     if key is not None and line.file in (None, name) and is_next:
                         placed[i] = name, number
         for i, line in enumerate(lines):
             if i in placed:
-                is_hit = is_search and not line.listed
+                is_searchlike = line.file or (line.number and not line.listed)
+                is_hit = kinds == {"search"} or ("search" in kinds and is_searchlike)
                 self._mark(self.hits if is_hit else self.read, *placed[i])
             elif line.key:
                 whose: list[Any] = contexts[i] or [None]
@@ -227,12 +231,12 @@ class Sightings:
                     self.loose[name].add("" if line.number else line.key)
                     self.unplaced[name].append("".join(texts[i].split()))
 
-    def _replay(self, step: Step, kind: str, named: list[str]) -> bool:
+    def _replay(self, step: Step, kinds: set[str], named: list[str]) -> bool:
         """Do again what gemini did, since it does not print what it got. False if we cannot."""
         given = calls.decoded(step.input)
         if not isinstance(given, dict):
             return False
-        if kind == "search":
+        if "search" in kinds:
             return self._search_again(given)
         if step.tool != "read_file":
             return False

@@ -10,7 +10,7 @@ from benchlib.model import Attempt, Parsed, Run, Step
 from benchlib.readers.agent import read_answer
 from benchlib.record import traces
 from benchlib.scoring import calls
-from tests.builders import SHOP, case, claude_stream, write_shop, write_suite
+from tests.builders import ROOT, SHOP, case, claude_stream, write_shop, write_suite
 
 DB = SHOP["db.py"].splitlines()
 FLAW = DB[39]
@@ -63,6 +63,13 @@ def test_lines_are_known_however_they_are_numbered(shop, form):
         (Step("grep", "execute", f"/staged/db.py:\n  Line 40: {FLAW}"), "read (hit)"),
         (Step("bash", "rg execute", f"db.py:{FLAW}"), "read (hit)"),
         (Step("grep", "search", f"db.py:39:{DB[38]}"), "not opened (hit)"),
+        (Step("bash", "find . | xargs grep -n exec", f"./db.py:40:{FLAW}"), "read (hit)"),
+        (Step("bash", "cat db.py | grep exec", FLAW), "read (hit)"),
+        (
+            Step("bash", "rg -n import; head -1 db.py", f"app.py:1:import db\n{DB[0]}"),
+            "partly read",
+        ),
+        (Step("read", "app.py", "[" * 900 + "]" * 900), "not opened"),
         (Step("read", "db.py", DB[0], cut=True), "unknown"),
         (Step("read", "app.py", "import", cut=True), "not opened"),
         (Step("bash", "cat *", "import", cut=True), "unknown"),
@@ -116,6 +123,12 @@ def test_a_stream_gives_its_steps_and_a_lone_result_gives_none(shop):
     assert list(bl.misses(shop, run).cause) == ["partly read"]
     assert bl.summarize_steps(shop, run).iloc[0].tolist() == ["r", 0.5, 2, 1, 0]
     assert read_answer(raw.split("\n")[-1]).steps is None
+
+
+def test_stored_samples(shop):
+    """The real gemini against the mock model of tests/agents, and a function that logs."""
+    runs = [ROOT / f"tests/record/samples/{x}.jsonl" for x in ("gemini-reading", "logged-steps")]
+    assert list(bl.misses(shop, runs).cause) == ["read", "partly read", "read", *["not opened"] * 2]
 
 
 def test_a_stream_may_be_longer_than_an_answer(monkeypatch):
