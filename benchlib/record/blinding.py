@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from benchlib import taxonomy
 from benchlib.files import decode, read_exact
-from benchlib.model import Case, Label
+from benchlib.model import Case, Label, Span
 from benchlib.suites import giveaways, sources
 from benchlib.suites.comments import blank_comments, lexer_for
 
@@ -109,7 +109,7 @@ def _lines(name: str, content: bytes) -> list[str]:
 
 def _lost_lines(tree: Tree, files: dict[str, sources.Entry], flaws: list[Label]) -> Iterator[str]:
     """The files in which a flaw's place holds something, and nothing once it is blinded."""
-    spans = defaultdict(list)
+    spans: dict[str | None, list[Span]] = defaultdict(list)
     for flaw in flaws:
         for path, lines in ((flaw.path, flaw.lines), *flaw.other_lines):
             spans["" if tree.alone else path] += lines

@@ -248,9 +248,7 @@ class RunStore:
         header = self.finder.header
         if header.kind == "scanner" or call.status not in _USABLE:
             return call
-        if (model := one_line(unwrap(call.raw).model)) and not stops.is_router(
-            header.model
-        ):
+        if (model := one_line(unwrap(call.raw).model)) and not stops.is_router(header.model):
             if self.models and model not in self.models:
                 why = f"{model} answered, in a run of {', '.join(sorted(self.models))}"
                 return stops.unmeasured(call, f"{why}; give --fresh or a new --name")

@@ -272,13 +272,13 @@ def _checked(suite: Suite, plans: list[StagedCase]) -> list[StagedCase]:
     """Where blinding would take a flaw away, the files keep their comments, on both sides."""
     groups = defaultdict(list)
     for case in suite.all_cases:
-        if sources.locate(suite.root, case):
-            groups[(case.pair,) if case.pair else case.id].append(case)
+        groups[(case.pair,) if case.pair else case.id].append(case)
     planned = {plan.case: plan for plan in plans}
-    for cases in groups.values():
-        own = [planned[x.id] for x in cases if x.id in planned and not planned[x.id].skipped]
+    for group in groups.values():
+        own = [planned[x.id] for x in group if x.id in planned and not planned[x.id].skipped]
         if not own:
             continue
+        cases = [case for case in group if sources.locate(suite.root, case)]
         flaws = [[label for label in case.labels if label.vulnerable] for case in cases]
         kept = blinding.checked(_trees(suite, cases, True, own[0].head.versions), flaws)
         if kept:
