@@ -178,7 +178,8 @@ def test_a_scanner_is_recorded_on_workers_that_have_no_workspace(
 ):
     suite = write_suite(tmp_path / "suite", [case("a", False)], {"python/a.py": "x = 1\n"})
     clean = json.dumps({"reviewer": "acme", "alerts": []})
-    tool = {"kind": "scanner", "command": sys.executable, "args": ["-c", f"print({clean!r})"]}
+    script = f"import glob; [open(x).read() for x in glob.glob('*/*.py')]; print({clean!r})"
+    tool = {"kind": "scanner", "command": sys.executable, "args": ["-c", script]}
     (tmp_path / "benchlib.yaml").write_text(yaml.dump({"agent": {"backends": {"mine": tool}}}))
     with cluster(tmp_path_factory.mktemp("cluster"), workers=1) as dask:
         assert run("record", "mine", "--suite", suite, "--scheduler", dask.address).code == 0
