@@ -5,7 +5,7 @@ For a prediction of yes or no, that comes to stratifying by what the model said.
 Wilson's interval, which is not a point when no error was drawn, and Newcombe's method joins them.
 """
 
-from math import hypot, nan
+from math import hypot, inf, nan
 from typing import Any
 
 import numpy as np
@@ -27,14 +27,14 @@ def _effective_size(weights: Array) -> float:
     return float(weights.sum() ** 2 / (weights**2).sum())
 
 
-def _real_share(said: float, weights: Array, truths: Array) -> tuple[float, float, float]:
-    """Among a stratum's decisions that were not audited, with its interval."""
-    drawn = ~np.isnan(truths)
-    if not drawn.any():
-        return said, 0, 1
-    share = float(np.average(truths[drawn], weights=weights[drawn]))
-    # Both the sample and the rest are off the stratum's rate by chance.
-    size = 1 / (1 / _effective_size(weights[drawn]) + 1 / _effective_size(weights[~drawn]))
+def sample_share(weights: Array, truths: Array, rest: float = inf) -> tuple[float, float, float]:
+    """The weighted share that is real, and its interval for `rest` further decisions."""
+    share, size = float(np.average(truths, weights=weights)), _effective_size(weights)
+    variance = ((weights * (truths - share)) ** 2).sum() / weights.sum() ** 2
+    # Where the rarer answer has the heavier weights, the sample is worth less than that.
+    excess = max(variance * size / (share * (1 - share)), 1) if 0 < truths.mean() < 1 else 1
+    # Both the sample and the rest are off the true rate by chance.
+    size = 1 / (1 / size + 1 / rest) / excess
     return share, *share_interval(np.array([share * size]), np.array([size]))
 
 
@@ -45,11 +45,15 @@ def real_findings(weights: Array, said: Array, truths: Array, strata: Array) -> 
     """
     total, below, above = float(np.nansum(weights * truths)), [], []
     for own in (strata == stratum for stratum in np.unique(strata)):
-        if rest := weights[own & np.isnan(truths)].sum():
-            share, low, high = _real_share(said[own][0], weights[own], truths[own])
-            total += rest * share
-            below.append(rest * (share - low))
-            above.append(rest * (high - share))
+        drawn, rest = own & ~np.isnan(truths), weights[own & np.isnan(truths)]
+        if not len(rest):
+            continue
+        share, low, high = said[own][0], 0.0, 1.0  # with no sample, the model's word may be wrong
+        if drawn.any():
+            share, low, high = sample_share(weights[drawn], truths[drawn], _effective_size(rest))
+        total += rest.sum() * share
+        below.append(rest.sum() * (share - low))
+        above.append(rest.sum() * (high - share))
     return np.array([total, total - hypot(*below), total + hypot(*above)])
 
 

@@ -241,7 +241,11 @@ def judge_all(
             _read_afresh(tool, ledger, runs, rules, file)
         queue = to_judge(tool, ledger.suite, runs, redo, rules)
         shown = inquiries(ledger.suite, queue, blind=False)
-        asked = ask(tool, shown, file, budget, progress, again=bool(redo))
+        try:
+            asked = ask(tool, shown, file, budget, progress, again=bool(redo))
+        except KeyboardInterrupt:  # what was paid for counts at once
+            _store(tool, ledger, queue, ask(tool, shown, file, Budget(max_calls=0)))
+            raise
         counts = _store(tool, ledger, queue, asked)
     failures = [reason for answer, reason in asked.opinions.values() if answer == "failed"]
     return Judged(

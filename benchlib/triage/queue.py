@@ -146,7 +146,8 @@ def questions(
         own = decided(question.case.id)
         last = next((own[key] for key in question.place.spot_keys() if key in own), None)
         queue[number] = question._replace(last=last)
-    return queue
+    # What somebody was unsure of comes last, or each sitting would begin with it.
+    return sorted(queue, key=lambda x: bool(x.last and x.last.decision.decision == "unsure"))
 
 
 def without_twins(suite: Suite, queue: Sequence[Question]) -> list[Question]:

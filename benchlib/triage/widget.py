@@ -23,7 +23,7 @@ from benchlib.triage.queue import Question, describe_decision, describe_flaw
 
 _AROUND = 200  # lines on each side of an issue that can be scrolled to
 _BELOW = 6  # of those below it, how many are in view at first
-_DOUBLE_CLICK = 0.5  # seconds
+_DOUBLE_CLICK = _TEXT_FOLLOWS = 0.5  # seconds
 _KEYS = {answer[0]: answer for answer in ANSWERS} | {"n": "skip", "b": "back", "z": "undo"}
 # The code's pane is reversed, so that it starts scrolled to its end, where the issue is. The
 # margin under the reason makes the browser bring the whole widget into view when that is focused.
@@ -95,8 +95,10 @@ class Triage:
         self.status, self.view = w.HTML().add_class("triage-status"), w.HTML()
         hint = "A button's letter, a space and the reason, then Enter: f the value is a constant"
         self.reason = w.Text(placeholder=f"Reason. {hint}", layout={"width": "auto"})
-        # Enter sends the only message that a text box has. Its value also changes on each key.
-        self.reason.on_msg(lambda *_: self.submit())
+        self.reason.continuous_update = False  # or the last keys could arrive after Enter does
+        self.reason.on_msg(self._entered)  # Enter is the only message that a text box sends
+        self.reason.observe(self._typed, "value")
+        self._awaiting_text: threading.Timer | None = None
         self.buttons = {}
         for key, name in _KEYS.items():
             self.buttons[name] = w.Button(description=f"{name.title()} ({key})")
@@ -123,11 +125,23 @@ class Triage:
             self._issues[self._at - 1] = question._replace(last=last)
         self._at -= 1
 
+    def _entered(self, *_: object) -> None:
+        """The browser sends Enter first, and then the text if that has changed."""
+        if not self._awaiting_text:
+            self._awaiting_text = threading.Timer(_TEXT_FOLLOWS, self._typed)
+            self._awaiting_text.start()
+
+    def _typed(self, *_: object) -> None:
+        if timer := self._awaiting_text:
+            self._awaiting_text = None
+            timer.cancel()
+            self.submit()
+
     def submit(self) -> None:
-        """Enter in the reason: its first word is a button's letter or name."""
+        """The reason's first word is a button's name, or its small letter, as "I" is a word."""
         word, _, reason = self.reason.value.strip().partition(" ")
-        word = word.lower().rstrip(":,.")
-        if (name := _KEYS.get(word, word)) in self.buttons:
+        word = word.rstrip(":,.")
+        if (name := _KEYS.get(word, word.lower())) in self.buttons:
             self._act(name, reason.strip())
         elif word:
             self._tell(f"Not saved: start with one of the letters {' '.join(_KEYS)}, and a space.")
@@ -177,8 +191,8 @@ class Triage:
             place = f"Earlier decision {self._at + 1} of {self._earlier}"
         elif not question:
             place = "The queue is at its end" if self.queue else "No finding is unjudged"
-        stored = decisions.read(self.ledger.path)
-        saved = words.plural(len({x.id for x in stored if x.judge == self.judge}), "decision")
+        own = {x.id: x.place for x in decisions.read(self.ledger.path) if x.judge == self.judge}
+        saved = words.plural(len({(x.case, *x.spot_keys()) for x in own.values()}), "decision")
         self._tell(f"{place}. {saved} saved by {self.judge} in {self.ledger.path.name}.")
 
     def _repr_mimebundle_(self, **options: Any) -> Any:

@@ -345,3 +345,4 @@ import os; open("kernel", "w").write(str(os.getpid()));"""
     expect(panel.get_by_placeholder("Reason")).to_be_focused()
     enter("b", "Issue 1 of 3. 31 decisions saved")
     enter("b", "Decided: real, by first: xss 30")
+    assert all(f'"reason":"xss {n}"' in project.decisions.read_text() for n in range(1, 31))

@@ -6,12 +6,11 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from benchlib.stats.audit import real_findings
-from benchlib.stats.intervals import share_interval
+from benchlib.stats.audit import real_findings, sample_share
 
 AUDITED = 100
 # How often each says `real` of a real finding, and of a false one.
-JUDGES = {"lenient": (0.97, 0.4), "harsh": (0.6, 0.03), "good": (0.97, 0.03)}
+JUDGES = {"lenient": (0.97, 0.4), "harsh": (0.6, 0.03)}
 
 
 def trials(judge, size, precision, count, repeats=1):
@@ -24,7 +23,7 @@ def trials(judge, size, precision, count, repeats=1):
         drawn = rng.permutation(size) < AUDITED
         truths, truth = np.where(drawn, real, np.nan), np.average(real, weights=weights)
         estimate, low, high = real_findings(weights, said, truths, said) / weights.sum()
-        alone = share_interval((real * 1.0)[drawn], np.ones(AUDITED))
+        _, *alone = sample_share(weights[drawn], truths[drawn])  # Wilson's, of the sample alone
         rows.append(
             {
                 "coverage": low <= truth <= high,
@@ -40,7 +39,7 @@ def trials(judge, size, precision, count, repeats=1):
 def main():
     settings = [*product(JUDGES, (300, 3000), (0.1, 0.5, 0.9), (1, 3))]
     table = pd.DataFrame(
-        [trials(judge, size, share, 1000, repeats) for judge, size, share, repeats in settings],
+        [trials(judge, size, share, 2000, repeats) for judge, size, share, repeats in settings],
         pd.MultiIndex.from_tuples(settings, names=["judge", "findings", "precision", "repeats"]),
     )
     print(table.round(3).to_string())

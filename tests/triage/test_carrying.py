@@ -1,5 +1,6 @@
 """Where a decision holds: other versions and sides, and renamed files, cases and suites."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -180,3 +181,16 @@ def test_stored_files_of_version_2_open(project):
     assert by_case(project) == {"v1": [1, 0, 0], "v2": [1, 0, 0]}
     answers = AnswerFile(project.folder / "suite.answers.jsonl")
     assert [read_answer(x.raw).answer for x in answers.calls.values()] == ["real"]
+
+
+def test_code_that_pull_requests_did_not_touch_is_asked_about_once(project, add):
+    for number in range(3):
+        add(f"v{number}", CODE + "extra()\n" * number)
+    suite = json.loads(project.suite.read_text())
+    for before, case in zip(suite["cases"], suite["cases"][1:], strict=False):
+        case["base"] = before["pin"]
+    project.write_suite(*suite["cases"][1:])
+    report(project, ("v1/db.py", 10, 89), ("v2/db.py", 10, 89))
+    assert len(project.export()) == 1
+    project.decide({10: "false"})
+    assert by_case(project) == {"v1": [0, 1, 0], "v2": [0, 1, 0]}

@@ -309,10 +309,15 @@ def test_what_a_judge_cannot_settle_stays_unjudged_and_is_paid_for_once(project,
     row = project.scores().loc["alpha"]
     assert (row.unjudged, row.judged, row.precision_min) == (2, 1 / 3, 1 / 3)
     assert judge()[1]["calls"] == 1  # the answer that could not be read
-    assert project.export()[0]["last_decision"] in (
-        "",
-        "unsure, by stand-in (model-labelled): Read.",
-    )
+    assert project.export()[-1]["last_decision"] == "unsure, by stand-in (model-labelled): Read."
+
+
+def test_a_suite_that_holds_only_doubts_has_no_precision(project, capsys):
+    project.decide({10: "ignore"}, "--judge", "m", "--model-labelled")
+    capsys.readouterr()
+    assert project.cli("score", project.runs, "--json") == 0
+    row = json.loads(capsys.readouterr().out)[0]
+    assert (row["precision"], row["judged"], row["unjudged"]) == (None, 0, 3)
 
 
 def test_stored_answers_are_read_afresh(project, capsys, monkeypatch):

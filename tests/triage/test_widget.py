@@ -33,7 +33,7 @@ def test_a_double_click_is_one_decision(project):
 
 def test_a_reason_alone_decides_nothing_and_is_kept(project):
     shown = bl.triage(project.suite, project.runs, "me")
-    enter(shown, "", "s no label here", "really harmless")
+    enter(shown, "", "s no label here", "I see no risk", "really harmless")
     assert not project.decisions.exists()
     assert shown.reason.value == "really harmless"
 
