@@ -113,12 +113,12 @@ tests/corpus/node_modules: tests/corpus/package.json
 	cd tests/corpus && npm install --silent --no-package-lock --no-audit --no-fund --ignore-scripts
 	@touch $@
 
-simulate: $(READY) ## Measure the error rates and the power of `compare` and `watch`
+simulate: $(READY) ## Measure the error rates and the power of the gates and the estimates
 	$(BIN)/python -m tests.tools.simulate
 	$(BIN)/python -m tests.tools.simulate_watch
 	$(BIN)/python -m tests.tools.simulate_against
 	$(BIN)/python -m tests.tools.simulate_audit
-	$(BIN)/python -m tests.tools.simulate_findings
+	$(BIN)/python -m tests.tools.gauntlet
 	$(BIN)/python -m tests.tools.simulate_choose
 
 bench: $(READY) ## Measure the speed ratios

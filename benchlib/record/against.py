@@ -62,6 +62,7 @@ class Race:
             )
         self.scoring = set_up(suite, [baseline], **rules._asdict())
         self.regressed = ""  # the metric or `completion`, once a drop in it is clear
+        self.definitions = Definitions(store.finder.header.tool)
         self.answers = 0  # that this command got
         self.attempts: dict[str | None, dict[int, Attempt]] = defaultdict(dict)
         self.pending = Counter[str]()
@@ -161,7 +162,7 @@ class Race:
         if call.unmeasured:  # its unit stays pending
             return
         header = self.store.finder.header
-        parsed = recording.parse_call(call, header.kind, Definitions(header.tool))
+        parsed = recording.parse_call(call, header.kind, self.definitions)
         for new in recording.attempts_of(call, parsed, header.kind)[0]:
             self.answers += new.parsed.status in ("ok", "partial")
             own = self.attempts[new.case]

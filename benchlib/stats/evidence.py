@@ -157,6 +157,9 @@ class Finds(NamedTuple):
     cells: Codes
     names: NDArray[Any]
 
+    def among(self, items: Mask) -> "Finds":
+        return Finds(self.found[items], self.cells[items], self.names[items])
+
 
 class Evidence:
     """A baseline's attempts beside a candidate's, on the cases that both hold unchanged.
@@ -266,9 +269,8 @@ class Evidence:
         by_issues = ~own.labelled if not own.flaw_triaged.all() else np.ones_like(own.labelled)
         confirmed = self.totals(flaws.found[by_issues[own.case_of[flaws.cells]]])[0]
         if confirmed >= 10 or not (len(own.issue_ids) and by_issues.any()):
-            return Finds(*(each[:0] for each in flaws))
-        kept = by_issues[own.case_of[self.issues.cells]]
-        return Finds(*(each[kept] for each in self.issues))
+            return flaws.among(np.zeros(len(flaws.cells), bool))
+        return self.issues.among(by_issues[own.case_of[self.issues.cells]])
 
     @property
     def goes_by_issues(self) -> bool:

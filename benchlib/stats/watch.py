@@ -350,8 +350,8 @@ def watch(
     states, said = _follow(followed, runs, pins, size)
     if late := nights.overdue(runs, max_age):
         overdue = Reason("overdue", NOT_MEASURED, f"A run is overdue: the latest is {late}.")
-        earlier = states[-1].reasons if states[-1].alarm else ()
-        states[-1], said[-1] = states[-1]._replace(reasons=(*earlier, overdue)), "alarm"
+        others = states[-1].reasons if states[-1].alarm else ()
+        states[-1], said[-1] = states[-1]._replace(reasons=(*others, overdue)), "alarm"
 
     base, episodes, first, since = followed.baseline, _episodes(said), None, None
     if said[-1] == "alarm":

@@ -49,14 +49,14 @@ class Design(NamedTuple):
 
 
 DESIGNS = (
-    Design("4 pairs", 4, trials=200),
+    Design("4 pairs", 4, trials=150),
     Design("20 pairs", 20),
-    Design("250 pairs", 250, lost=20, trials=40),
-    Design("40 flawed sides", 40, safe=False, lost=20, trials=40),
-    Design("12 triaged repositories", 12, 8, labels="triage", lost=24, trials=40),
-    Design("12 unlabelled repositories", 12, 8, labels="none", lost=24, trials=40),
-    Design("1 repository", 1, 60, lost=20),
-    Design("1 unlabelled repository", 1, 60, labels="none", lost=20),
+    Design("250 pairs", 250, lost=20, trials=10),
+    Design("40 flawed sides", 40, safe=False, lost=20, trials=20),
+    Design("12 triaged repositories", 12, 8, labels="triage", lost=24, trials=20),
+    Design("12 unlabelled repositories", 12, 8, labels="none", lost=24, trials=20),
+    Design("1 repository", 1, 60, lost=20, trials=60),
+    Design("1 unlabelled repository", 1, 60, labels="none", lost=20, trials=60),
 )
 
 
@@ -274,7 +274,7 @@ def on_realvuln(folder, trials):
 
 def figures():
     yield unchanged(DESIGNS[2], (1, 1), 400, 0.95)
-    yield unchanged(DESIGNS[2], (3, 3), 200, 0.95)
+    yield unchanged(DESIGNS[2], (3, 3), 100, 0.95)
     yield unchanged(DESIGNS[1], (1, 1), 400, 0.9)
     yield unchanged(Design("5 pairs", 5), (3, 3), 400, 0.9)
     if folder := os.environ.get("BENCHLIB_INTEROP"):

@@ -101,8 +101,10 @@ def figures(trials: int = 200) -> Iterator[Figure]:
         (ONE, did_not_pass, "  or a night that is not measured", None, {}),
     ):  # fmt: skip
         rng = np.random.default_rng(0)
-        share = np.mean([question(design, rng, **settings) for _ in range(trials)])
-        yield Figure(design.name, f"watch: {name}", float(share), trials, target)
+        # The targets are set on 250 pairs; the other figures only describe.
+        times = trials if target and design is PAIRS else trials // 4
+        share = np.mean([question(design, rng, **settings) for _ in range(times)])
+        yield Figure(design.name, f"watch: {name}", float(share), times, target)
 
 
 if __name__ == "__main__":
