@@ -123,7 +123,9 @@ def _elect(
     said = [[*filter(counts, x.parsed.items)] for x in attempts if has_answer(x)]
     said = [findings for findings in said if findings]
     items = []
-    if len(said) >= votes:
+    if len(said) == votes == 1:  # nothing to pool, as in most cases of most setups
+        items = said[0]
+    elif len(said) >= votes:
         for issue, own in ballots(root, case, said).items():
             if len(own) >= votes:
                 items += wording(issue, own)

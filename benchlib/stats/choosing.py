@@ -1,9 +1,10 @@
 """What to ship: the setups that nothing cheaper beats, and what each scores on other cases."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations, product
+from itertools import chain, combinations, product
 from math import comb, nan
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from msgspec.structs import replace
 from benchlib.errors import InputError, NoRuns
 from benchlib.model import Case, Suite, digest
 from benchlib.readers.runs import RunsLike
-from benchlib.scoring.combining import Voters, combined, voters_of
+from benchlib.scoring.combining import Voters, combined, has_answer, voters_of
 from benchlib.scoring.matching import Matcher
 from benchlib.scoring.metrics import Array, mean_rate
 from benchlib.scoring.profiles import Profile
@@ -67,17 +68,20 @@ def _halves(cases: Sequence[Case]) -> dict[str, int]:
 
 
 def _prices(runs: Sequence[Voters], voters: Sequence[Voter], cases: Sequence[Case]) -> Array:
-    """What each voter costs for one case, or NaN if its run never says.
+    """What each voter costs for one case, or NaN if one of its answers has no cost.
 
-    A call with no cost, or one that was not made, is taken at its run's mean. Only the languages
+    A call that failed with no cost, or was not made, is taken at its run's mean. Only the languages
     that a run does not review are free.
     """
     prices = []
     for number, repeat in voters:
         attempts = runs[number].attempts
-        known = {(x.case, x.repeat): x.usage.cost for own in attempts.values() for x in own}
-        stated = {key: cost for key, cost in known.items() if cost is not None}
-        usual = sum(stated.values()) / len(stated) if stated else nan
+        stated = {
+            (x.case, x.repeat): nan if x.usage.cost is None else x.usage.cost
+            for x in chain(*attempts.values())
+            if x.usage.cost is not None or has_answer(x)
+        }
+        usual = fmean(stated.values()) if stated else nan
         languages = {case.language for case in cases if attempts.get(case.id)}
         due = (case.id for case in cases if case.language in languages)
         prices.append(sum(stated.get((case, repeat), usual) for case in due) / len(cases))

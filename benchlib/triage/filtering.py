@@ -64,10 +64,13 @@ def _after(attempt: Attempt, ids: IssueIds, asked: Asked) -> Attempt:
 def filtered_run(source: Voters, ids: IssueIds, asked: Asked, judge: str) -> Run:
     """A finding goes only on `false`: one that got no answer, or `unsure`, stays."""
     run = source.run
-    attempts = chain.from_iterable(source.attempts.values())
+    attempts = [_after(attempt, ids, asked) for attempt in chain(*source.attempts.values())]
+    if any(call.usage.cost is None and not call.failure for call in asked.answers.values()):
+        # Or the cases that needed no call would pass for the whole price.
+        attempts = [replace(attempt, usage=Usage()) for attempt in attempts]
     return replace(
         run,
-        attempts=tuple(_after(attempt, ids, asked) for attempt in attempts),
+        attempts=tuple(attempts),
         tool=f"{run.tool or run.name} + {judge}",
         notes=f"{run.name}, filtered by {judge}. {run.notes}".strip(),
         scope=run.scope and {case: run.scope[case] for case in source.attempts},

@@ -85,6 +85,12 @@ def test_an_unknown_cost_is_free_only_for_a_scanner(suite):
     assert (chosen(table).setup, chosen(table).cost) == ("unknown", 0)
 
 
+def test_the_known_part_of_a_cost_is_not_the_whole(suite):
+    free = agent("part", EVERY, cost=0.0)
+    attempts = (replace(free.attempts[0], usage=Usage()), *free.attempts[1:])
+    assert np.isnan(chosen(bl.frontier(suite, replace(free, attempts=attempts))).cost)
+
+
 def test_failing_on_the_safe_cases_is_no_way_to_win(suite):
     runs = [agent("failing", EVERY, failing=EVERY, cost=0.1), agent("sound", range(28))]
     assert chosen(bl.frontier(suite, runs)).runs == ["sound"]

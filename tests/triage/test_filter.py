@@ -64,6 +64,12 @@ def test_it_says_if_nothing_was_dropped_or_most_calls_failed(sift):
     assert "5 of 5" in broken.out
 
 
+def test_a_filter_of_unknown_price_is_not_free(run, tmp_path):
+    (tmp_path / "unpriced.py").write_text(JUDGE)
+    told = run("filter", "unpriced:agree", "fixtures/runs/bandit-1.9.4.jsonl", "--json").json
+    assert {x.usage.cost for x in bl.load_runs(told["path"])[0].attempts} == {None}
+
+
 def test_another_run_is_never_replaced(sift, tmp_path):
     sift("agree", "--name", "mine")
     assert sift("check", "--name", "mine").refused("--name")
@@ -82,4 +88,5 @@ def test_the_bundled_example_of_version_1():
     (sifted,) = bl.load_runs(ROOT / "fixtures/filtered")
     table = bl.summarize(bl.score("corpus", [sifted, "fixtures/runs/bandit-1.9.4.jsonl"]))
     assert sifted.imported
+    assert table["cost"].isna().all()  # imported answers are not free
     assert table[["tp", "fp"]].to_numpy().tolist() == [[12, 1], [12, 6]]
