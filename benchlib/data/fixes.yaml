@@ -1,21 +1,21 @@
 # What `suite mine` looks for. A larger weight is a surer sign of a security fix.
 
 # Words in a message, a changelog, a test or the code. Case and punctuation do not matter, and a
-# final * stands for any ending.
+# final * stands for any ending after four or more letters.
 words:
   - {weight: 6, any: [cve, ghsa, cwe, pysec, rustsec, vulnerab*, vuln, vulns, exploit*, hackerone,
       huntr, merge commit from fork, security fix*, security issue*, security bug*, security hole*]}
   - {weight: 5, any: [security, attack*, malicious*, insecure*, advisory, snyk, disclos*, crafted,
       untrusted, harmful, hijack*, spoof*, smuggl*, poison*, injection*, tamper*]}
   - {weight: 3, any: [unsafe*, secure, securely, safer, safe, safely, safety, harden*, dangerous,
-      evil, bypass*, arbitrary, sanit*, forbid*, disallow*, user input, abuse*, pwn*, hacked]}
+      evil, bypass*, arbitrary, sanit*, forbid*, disallow*, user input, abuse*, pwn, pwned, hacked]}
   - {weight: 2, any: [escap*, unescaped, prevent*, protect*, restrict*, guard*, whitelist*,
       blacklist*, allowlist*, denylist*, blocklist*, validat*, leak*, expos*, constrain*, reject*,
       special char*, outside, potential*, illegal, malformed]}
   - {weight: 1, any: [limit*, filter*, invalid, ensure*, avoid*, block, strip*, check*, verif*,
       crash*, encod*, do not, don t, only, force, enforce*, disable*, skip, ignore, strict*,
       possible, quot*, pars*]}
-  - {weight: 0.5, any: [fix*, bug, issue*, resolve*, close*, patch*]}
+  - {weight: 0.5, any: [fix, fixe*, fixing, bug, issue*, resolve*, close*, patch*]}
   - {cwe: 79, weight: 6, any: [xss, cross site script*, html injection, script injection]}
   - {cwe: 79, weight: 3, any: [escape html, html escap*, escapehtml, htmlescape, alert 1, onerror,
       script alert, javascript alert, vbscript, innerhtml, dompurify, htmlspecialchars]}

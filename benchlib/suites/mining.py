@@ -208,33 +208,39 @@ class _Ranking:
         return Candidate(score, commit.id, commit.subject.decode(errors="replace"), signs)
 
     def _keep_merge(self, merge: Candidate, merged: list[Candidate]) -> None:
-        """A merge has no diff here, so it stands for the best commit of its branch."""
-        best = max(merged, default=None)
+        """A merge has no diff here, so it also stands for the best commit of a short branch."""
+        best = max(merged, default=None) if len(merged) <= _MOST_MERGED else None
         if best and 0 < best.score < _ADVISORY:
             signs = [*best.signs, *merge.signs, Sign(0, "merges", best.commit[:8])]
             score = _MERGE * best.score * signals.weigh(signs) / signals.weigh(best.signs)
-            self._keep(merge._replace(score=score, signs=signs))
-
-    def add(self, commit: _Commit) -> None:
-        candidate = self._candidate(commit)
-        self._keep(candidate)
-        branch = self.branches.pop(commit.id, None)
-        parent = commit.parents[0] if commit.parents else ""
-        if self.main_line not in ("", commit.id):
-            if branch:
-                self._follow(parent, branch[0], [*branch[1], candidate])
-            return
-        self.main_line = parent
-        if branch:  # it has come back to the main line
-            self._keep_merge(*branch)
-        if len(commit.parents) > 1 and not candidate.score:
-            self._follow(commit.parents[1], candidate, [])
+            merge = merge._replace(score=max(score, merge.score), signs=signs)
+        self._keep(merge)
 
     def _follow(self, following: str, merge: Candidate, merged: list[Candidate]) -> None:
-        if following in self.branches:  # two branches start at one commit
+        if following in self.branches or len(merged) > _MOST_MERGED:
             self._keep_merge(merge, merged)
-        elif len(merged) <= _MOST_MERGED:
+        else:
             self.branches[following] = merge, merged
+
+    def add(self, commit: _Commit) -> None:
+        candidate, branch = self._candidate(commit), self.branches.pop(commit.id, None)
+        parent = commit.parents[0] if commit.parents else ""
+        is_main = self.main_line in ("", commit.id)
+        if is_main:
+            self.main_line = parent
+        if branch and is_main:  # the branch began here
+            self._keep_merge(*branch)
+        elif branch:
+            self._follow(parent, branch[0], [*branch[1], candidate])
+        if is_main and len(commit.parents) > 1:
+            self._follow(commit.parents[1], candidate, [])
+        else:
+            self._keep(candidate)
+
+    def result(self) -> list[Candidate]:
+        while self.branches:
+            self._keep_merge(*self.branches.popitem()[1])
+        return sorted(self.best, reverse=True)
 
 
 def rank(log: Iterable[bytes], limit: int, named: dict[str, list[Sign]]) -> list[Candidate]:
@@ -242,7 +248,7 @@ def rank(log: Iterable[bytes], limit: int, named: dict[str, list[Sign]]) -> list
     ranking = _Ranking(limit, dict(named))
     for record in log:
         ranking.add(_commit(record))
-    return sorted(ranking.best, reverse=True)
+    return ranking.result()
 
 
 def mine(

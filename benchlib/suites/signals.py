@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from benchlib import taxonomy
@@ -17,6 +18,7 @@ _READ = 8000  # bytes of each part; a fix is seldom longer
 _SMALL = 20  # changed lines of code that cost a commit nothing
 _LETTERS = bytes(c if c < 128 and chr(c).isalnum() else 32 for c in range(256)).lower()
 _ADDED, _REMOVED = (re.compile(rb"\n%s([^\n]*)" % mark) for mark in (rb"\+", rb"-"))
+_START = itemgetter(slice(4))  # of a word; so a phrase with * has at least four letters
 SURE = 4  # the weight from which a word is about security, whatever else is said
 
 
@@ -40,12 +42,12 @@ class Phrases:
             for phrase in group["any"]:
                 words = phrase.encode().translate(_LETTERS).split()
                 sought = b" ".join([b"", *words]) + (b"" if phrase.endswith("*") else b" ")
-                self._by_start[words[0][:3]].append((sought, group["weight"], group.get("cwe")))
+                self._by_start[_START(words[0])].append((sought, group["weight"], group.get("cwe")))
         self._starts = frozenset(self._by_start)
 
     def find(self, text: bytes, part: str) -> list[Sign]:
         words = text[:_READ].translate(_LETTERS).split()
-        starts = self._starts.intersection([word[:3] for word in words])
+        starts = self._starts.intersection(map(_START, words))
         if not starts:
             return []
         text, signs = b" ".join([b"", *words, b""]), []
@@ -135,11 +137,12 @@ def in_diff(diff: Diff) -> list[Sign]:
 def weigh(signs: list[Sign]) -> float:
     """Signs in different parts add up; many in one part say little more than its strongest."""
     total = 0.0
-    counted: Counter[str] = Counter()
-    for weight, part, _, _ in sorted(signs, key=lambda sign: -sign.weight):
-        if counted[part] < 3:
-            total += weight * _TRUST.get(part, 1) * (_FURTHER if counted[part] else 1)
-        counted[part] += 1
+    counted: dict[str, int] = {}
+    for weight, part, _, _ in sorted(signs, key=itemgetter(0), reverse=True):
+        before = counted.get(part, 0)
+        if before < 3:
+            total += weight * _TRUST.get(part, 1) * (_FURTHER if before else 1)
+        counted[part] = before + 1
     return total
 
 

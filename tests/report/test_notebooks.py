@@ -21,7 +21,17 @@ def python(*arguments, cwd):
 def test_there_is_a_notebook_for_each_mode_and_layer():
     modes = {f"mode-{mode}" for mode in ("file", "class", "rule", "location")}
     layers = {"layer1-parsing", "layer2-quality", "layer3-handoff", "layer4-e2e"}
-    others = {"overview", "choose", "findings", "why", "drift", "watch", "tutorial", "triage"}
+    others = {
+        "overview",
+        "choose",
+        "findings",
+        "why",
+        "drift",
+        "watch",
+        "tutorial",
+        "triage",
+        "tables",
+    }
     assert {path.stem for path in NOTEBOOKS} == others | modes | layers
 
 

@@ -17,6 +17,7 @@ from playwright.sync_api import sync_playwright
 from benchlib import load_suite
 from tests.builders import ROOT
 from tests.tools import (
+    bench_mine,
     bench_pool,
     bench_scale,
     bench_score,
@@ -113,6 +114,7 @@ def main():
     parts["views"] = bench_views.measure
     parts["watch"] = bench_watch.measure
     parts["steps"] = bench_why.measure
+    parts["mine"] = bench_mine.measure
     parts["pool"] = bench_pool.measure
     parts["triage"] = bench_triage.measure
     parts["choose"] = simulate_choose.measure
