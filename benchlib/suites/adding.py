@@ -294,14 +294,21 @@ def _as_json(content: dict[str, Any]) -> str:
     return re.sub(r"\[\n\s+(\d+),\n\s+(\d+)\n\s+\]", r"[\1, \2]", text) + "\n"
 
 
-def _check_clashes(old: list[Case], new: list[Case]) -> None:
+def _is_another_flaw(old: list[Case], new: list[Case]) -> bool:
+    """False if a pair of the suite has it, as with a fix and its merge. It would count twice."""
     ids, files = {case.id for case in new}, {path for case in new for path in case.labelled_files}
-    for clash in clashes([case for case in old if case.labelled_files & files] + new):
-        if ids.isdisjoint(case.id for case in clash.cases):
+    near = {case.pair or case.id for case in old if case.labelled_files & files}
+    found = clashes([case for case in old if (case.pair or case.id) in near] + new)
+    for clash in sorted(found, key=lambda clash: clash.is_contradiction):
+        held = [case for case in clash.cases if case.id not in ids]
+        if len(held) != 1:
             continue
         if clash.is_contradiction:
             raise InputError(clash.text)
-        warnings.warn(clash.text, InputWarning, stacklevel=2)
+        message = f"{new[0].pair} has the flaw of {held[0].pair}; to take it instead, delete that"
+        warnings.warn(message, InputWarning, stacklevel=2)
+        return False
+    return True
 
 
 def append(path: Path, entries: list[Entry]) -> list[str]:
@@ -319,7 +326,8 @@ def append(path: Path, entries: list[Entry]) -> list[str]:
         for case in new:
             if case.id in ids or case.pair in pairs:
                 raise InputError(f"{path}: holds another {case.id}; edit it there, or give --id")
-        _check_clashes(cases, new)
+        if not _is_another_flaw(cases, new):
+            return []
         entries = [x for x in entries if x.get("pair_id", x["case_id"]) in lacking]
         content["cases"] = [*content["cases"], *entries]
         text = _as_yaml(path, content, entries) if files.is_yaml(path) else _as_json(content)

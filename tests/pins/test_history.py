@@ -123,6 +123,20 @@ def test_an_incomplete_fix_is_caught(run, repo, has_other_work):
     assert "first fix was incomplete" in checked.out
 
 
+def test_a_fix_and_its_merge_are_one_flaw(run, repo):
+    repo.commit({"a.py": STORE})
+    repo.git("checkout", "-qb", "topic")
+    fix = repo.commit({"a.py": BOUND}, "Fix SQL injection")
+    repo.git("checkout", "-q", "main")
+    repo.commit({"b.py": "x = 1\n"})
+    repo.git("merge", "-q", "--no-ff", "topic", "-m", "Merge topic")
+    merge = repo.git("rev-parse", "HEAD")
+    assert [row["commit"] for row in mined(run, "--limit", 2)] == [fix, merge]
+    add(run, "--fix", fix, "--cwe", 89)
+    assert "has the flaw of" in add(run, "--fix", merge, "--cwe", 89).err
+    assert len(labels()) == 2
+
+
 @pytest.fixture
 def history(repo):
     repo.commit({"a.js": DOWNLOAD, "a.py": STORE, "b.py": "x = 1\n"}, "Start")
