@@ -252,6 +252,7 @@ class Case(Struct, frozen=True, gc=False):
     include: tuple[str, ...] = ()  # patterns for the files that a tool is given; default: all
     exclude: tuple[str, ...] = ()
     changed: tuple[tuple[str, tuple[Span, ...]], ...] | None = None  # a pull request's lines
+    empty_diff: bool = False  # it changes nothing that a blind tool sees, so its diff is not due
     decided: tuple[Label, ...] = ()  # from triage, for the findings that `labels` leave unjudged
 
     @property

@@ -250,6 +250,8 @@ def stage_all(
     plans = []
     for case in ordered:
         plan = stage(suite, case, blind, view, lists_source)
+        if view == "diff" and case.empty_diff and plan.skipped:
+            continue
         if why := faults.get(case.id) or _lacking(suite, case):
             plan = replace(plan, skipped=why, is_absent=True)
         plans.append(plan)

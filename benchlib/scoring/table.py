@@ -186,6 +186,8 @@ def run_rows(run: Run, judge: Judge, mapper: Mapper, out_of_scope: bool) -> list
         if case.id not in left_out:
             repeats = run.scope[case.id][1] if run.scope else run.repeats
             rows += judge.rows(index, case, attempts.get(case.id, []), repeats, bool(run.scope))
+        elif run.view == "diff" and case.empty_diff:
+            rows += judge.unscored(index, case, "out_of_scope", False)
         elif case.id in drawn_from and left_out[case.id] == "out_of_scope":
             rows += judge.unscored(index, case, "not_sampled", case.id not in covered)
         elif (missing := case.language in languages) or out_of_scope:

@@ -17,9 +17,10 @@ from packaging.version import InvalidVersion, Version
 from benchlib import files, taxonomy
 from benchlib.errors import InputError, InputWarning
 from benchlib.model import Case, Pin, Span
-from benchlib.suites import cache, formats, git, native, releases, stubs, tables
+from benchlib.suites import cache, formats, git, native, releases, sources, stubs, tables
 from benchlib.suites.changes import Changes, FileLines, excerpt, lines_of
 from benchlib.suites.clashes import clashes
+from benchlib.suites.giveaways import why_left_out
 
 Entry = dict[str, Any]  # a case, as the file has it
 
@@ -184,6 +185,15 @@ def _title(repository: git.Repository) -> str:
     return re.split("[/:]", place)[-1]
 
 
+def _shows_a_change(request: Addition, pins: list[Pin], changes: Changes) -> bool:
+    """Many pull requests change only tests, docs or lock files, which a blind tool never gets."""
+    changed = {*changes.files, *changes.files.values(), *changes.added}
+    include, exclude = (tuple(request.extra.get(key, ())) for key in ("include", "exclude"))
+    sides = (Case("", "", "", (), pin=pin, include=include, exclude=exclude) for pin in pins)
+    seen = (entry for side in sides for entry in sources.entries(Path(), side, why_left_out))
+    return any(entry.name in changed and not entry.withheld for entry in seen)
+
+
 def _project(
     request: Addition, name: str, repository: git.Repository, commits: list[str]
 ) -> list[Entry]:
@@ -191,10 +201,14 @@ def _project(
     pins = _pin_commits(request, name, repository, commits)
     request = _without_suite(request, repository, pins)
     case = request.id(_title(repository), *(commit[:8] for commit in commits))
-    keys: Entry = {"pin": pins[-1]}
-    if len(pins) > 1:  # the lines are stored, so that scoring needs no download
-        keys |= {"base": pins[0], "changed_lines": Changes(*map(cache.folder, pins)).new_lines()}
-    return _single(request, case, cache.folder(pins[-1]), **keys)
+    if len(pins) == 1:
+        return _single(request, case, cache.folder(pins[0]), pin=pins[0])
+    # What changed is stored, so that scoring needs no download.
+    changes = Changes(*map(cache.folder, pins))
+    keys: Entry = {"pin": pins[1], "base": pins[0], "changed_lines": changes.new_lines()}
+    if not _shows_a_change(request, pins, changes):
+        keys["empty_diff"] = True
+    return _single(request, case, changes.after, **keys)
 
 
 def from_git(

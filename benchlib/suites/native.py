@@ -93,6 +93,7 @@ class Entry(_Version1, kw_only=True):
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     changed_lines: dict[str, Any] | None = None
+    empty_diff: bool = False
 
 
 _DEFAULTS = Entry(case_id="")
@@ -241,6 +242,7 @@ def as_case(entry: _Version1, root: Path, where: str, proven: bool = False) -> C
         base=new.base and checked_pin(new.base, root, where),
         include=new.include,
         exclude=new.exclude,
+        empty_diff=new.empty_diff and not labels,
         changed=None if new.changed_lines is None else _by_file(new.changed_lines, where),
     )
 

@@ -262,3 +262,12 @@ def test_recent_changes_are_those_of_the_main_line(run, repo, store):
         (squashed, merged, (("b.py", ((1, 2),)),)),
         (start, squashed, (("a.py", ((5, 5),)),)),
     ]
+
+
+def test_a_change_with_no_diff_to_review_is_not_missing(run, history):
+    add(run, "--recent", 4)
+    suite = bl.load_suite("s.json")
+    assert [case.empty_diff for case in suite.cases] == [True, True, False, False]
+    recorded = bl.record(lambda task: [], suite=suite, view="diff", out="runs", name="mute")
+    row = bl.summarize(bl.score(suite, recorded)).iloc[0]
+    assert (row.pull_requests, row.quiet, row.missing, row.incomplete) == (2, 1, 0, False)
