@@ -60,13 +60,14 @@ class Source:
         return {name: dict(enumerate(map(_key, own), 1)) for name, own in self.lines.items()}
 
     @cached_property
-    def places(self) -> dict[str, dict[str, list[int]]]:
-        """For each key, the lines that have it, by file."""
-        places: dict[str, dict[str, list[int]]] = {}
+    def places(self) -> dict[str, dict[str, int]]:
+        """For each key, its line in each file that has it; 0 where it stands more than once."""
+        places: dict[str, dict[str, int]] = {}
         for name, keys in self.keys.items():
             for number, key in keys.items():
                 if key:
-                    places.setdefault(key, {}).setdefault(name, []).append(number)
+                    owners = places.setdefault(key, {})
+                    owners[name] = 0 if name in owners else number
         return places
 
     def code(self, name: str) -> set[int]:
@@ -191,8 +192,8 @@ class Sightings:
         fits = [name for name in ([line.file] if line.file else likely) if name in owners]
         if line.number:
             fits = [name for name in fits if self.source.keys[name].get(line.number) == line.key]
-        if len(fits) == 1 and (line.number or len(owners[fits[0]]) == 1):
-            return fits[0], line.number or owners[fits[0]][0]
+        if len(fits) == 1 and (number := line.number or owners[fits[0]]):
+            return fits[0], number
         return None
 
     def _place(self, output: str, named: list[str], kinds: set[str]) -> None:
