@@ -38,11 +38,8 @@ def sample_share(weights: Array, truths: Array, rest: float = inf) -> tuple[floa
     return share, *share_interval(np.array([share * size]), np.array([size]))
 
 
-def real_findings(weights: Array, said: Array, truths: Array, strata: Array) -> Array:
-    """The weight of the decisions whose finding is real, and the ends of its 95% interval.
-
-    Each array has an entry for each decision; `truths` is NaN outside the sample.
-    """
+def _stratified(weights: Array, said: Array, truths: Array, strata: Array) -> Array:
+    """The weight that is real, and how far its interval goes below and above that."""
     total, below, above = float(np.nansum(weights * truths)), [], []
     for own in (strata == stratum for stratum in np.unique(strata)):
         drawn, rest = own & ~np.isnan(truths), weights[own & np.isnan(truths)]
@@ -54,7 +51,20 @@ def real_findings(weights: Array, said: Array, truths: Array, strata: Array) -> 
         total += rest.sum() * share
         below.append(rest.sum() * (share - low))
         above.append(rest.sum() * (high - share))
-    return np.array([total, total - hypot(*below), total + hypot(*above)])
+    return np.array([total, hypot(*below), hypot(*above)])
+
+
+def real_findings(weights: Array, said: Array, truths: Array, audits: Array) -> Array:
+    """The weight of the decisions whose finding is real, and the ends of its 95% interval.
+
+    Each array has an entry for each decision; `truths` is NaN outside the sample. Decisions that
+    were made after a draw had no chance to be in it, so each of the `audits` stands apart.
+    """
+    total, *margins = _stratified(weights, said, truths, 2 * audits + said)
+    _, *alone = _stratified(weights, said, truths, audits)
+    # Stratifying adds no variance, but Wilson's intervals are wide for a small stratum.
+    scale = min(sum(alone) / sum(margins), 1) if any(margins) else 1
+    return np.array([total, total - scale * margins[0], total + scale * margins[1]])
 
 
 def audited(rows: Rows) -> dict[str, float]:
@@ -71,10 +81,9 @@ def audited(rows: Rows) -> dict[str, float]:
     truths = np.where(pd.isna(own["audited"]), nan, own["audited"] == "real")
     drawn, precision = ~np.isnan(truths), np.full(3, nan)
     if drawn.any():
-        # Decisions that were made after a draw had no chance to be in it, so they stand apart.
-        strata = codes(said, own["audit"]).astype(float)
+        audits = own["audit"].astype(float)
         weights = np.bincount(decision, weight[by_model]).astype(float)
-        found = real[~by_model].sum() + real_findings(weights, said * 1.0, truths, strata)
+        found = real[~by_model].sum() + real_findings(weights, said * 1.0, truths, audits)
         precision = np.clip(found / weight.sum(), 0, 1)
     counts = (drawn & said, said & (truths == 0), drawn & ~said, ~said & (truths == 1))
     values = len(said), *map(float, precision), *(int(x.sum()) for x in counts)

@@ -22,7 +22,7 @@ def trials(judge, size, precision, count, repeats=1):
         weights = (1 + rng.binomial(repeats - 1, np.where(real, 0.8, 0.3))) / repeats
         drawn = rng.permutation(size) < AUDITED
         truths, truth = np.where(drawn, real, np.nan), np.average(real, weights=weights)
-        estimate, low, high = real_findings(weights, said, truths, said) / weights.sum()
+        estimate, low, high = real_findings(weights, said, truths, np.ones(size)) / weights.sum()
         _, *alone = sample_share(weights[drawn], truths[drawn])  # Wilson's, of the sample alone
         rows.append(
             {

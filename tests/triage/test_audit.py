@@ -82,7 +82,7 @@ def test_the_estimate_agrees_with_ppi_python():
     """`ppi_mean_pointestimate` of ppi-python 0.2.3 gives this value on these data."""
     counts = [(1, 1, 38), (1, 0, 27), (0, 1, 2), (0, 0, 33), (1, np.nan, 630), (0, np.nan, 270)]
     said, truths = np.repeat([x[:2] for x in counts], [x[2] for x in counts], axis=0).T
-    estimate = real_findings(np.ones(1000), said, truths, said)[0] / 1000
+    estimate = real_findings(np.ones(1000), said, truths, np.ones(1000))[0] / 1000
     assert estimate == pytest.approx(0.4254, abs=0.002)
 
 

@@ -11,6 +11,7 @@ import pytest
 import benchlib as bl
 from benchlib import workspace
 from benchlib.errors import InputWarning
+from benchlib.model import digest
 from benchlib.triage.answers import Opinion
 from tests.builders import result, write_sarif
 from tests.triage.conftest import CODE, commit, git
@@ -60,6 +61,13 @@ def test_decisions_on_a_bundled_suite_go_to_the_user(project, tmp_path, monkeypa
 def test_a_stored_file_of_version_1_opens(project):
     shutil.copy(Path(__file__).parent / "samples/v1.decisions.jsonl", project.decisions)
     assert (project.counts(), project.counts("beta")) == ([1, 1, 1], [1, 0, 0])
+
+
+def test_a_sheet_of_release_02_is_applied(project):
+    seal, state = digest("007", "db.py", [(30, (79,))], "")[:8], digest("1ded71e66730")[:4]
+    project.sheet.write_text(f"id,file,decision\nt{seal}{state}-30C79,db.py,false\n")
+    assert project.apply() == 0
+    assert project.counts() == [0, 1, 2]
 
 
 @pytest.mark.parametrize("form", [{"delimiter": ";"}, {"delimiter": "\t", "encoding": "utf-16"}])
