@@ -218,9 +218,9 @@ code_languages:
   go: '^func [\w(]'
   rust: '\bfn \w+[(<]'
   java: '^\s*(public|private|protected) [\w<>\[\], ]{1,120}[({]'
-  javascript: '\bfunction\b ?\w* ?\(|\) => |\brequire\(["'']'
+  javascript: '(^\s*|[=:(,] ?|async |export |default )function\b ?\w* ?\(|\) => |\brequire\(["'']'
   cpp: '\w::[\w~]|\btemplate ?<'
-  c: ';'
+  c: '[;{]'
 
 # What a case has one of, however many rows it has: the column, and the field of `Case`.
 csv_case_columns:

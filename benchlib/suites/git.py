@@ -141,9 +141,12 @@ class Repository:
             return found
         raise InputError(f"the repository has no commit {revision!r}; check the name, or fetch it")
 
+    def says(self, question: str) -> bool:
+        return run(self.folder, "rev-parse", question).strip() == b"true"
+
     def main_line(self) -> str:
         """The last commit of the default branch, whichever branch is checked out."""
-        if self.url:
+        if self.url or self.says("--is-bare-repository"):
             return self.commit("HEAD", history=True)
         asked = ("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
         default = run(self.folder, *asked, ok=1).decode().strip()

@@ -259,6 +259,9 @@ def mine(
 ) -> list[Candidate]:
     """The likeliest fixes that the main line holds, best first. `named` is from advisories."""
     chosen = [repository.main_line(), "--"]
+    if repository.says("--is-shallow-repository"):
+        message = "this clone lacks the older commits; to mine those, run git fetch --unshallow"
+        warnings.warn(message, InputWarning, stacklevel=2)
     if repository.inner:
         chosen = ["--full-history", "--relative", *chosen, "."]
     total = int(git.run(repository.folder, "rev-list", "--count", *chosen))

@@ -252,6 +252,8 @@ def _merge(earlier: Case, case: Case, row: Row, where: str) -> Case:
         raise InputError(f"{where}: {case.path} is unlabelled, yet has another row; delete one")
     label = replace(case.labels[0], id=earlier.id)
     if label in (replace(each, id=earlier.id) for each in earlier.labels):
+        if case.pin:  # a public set may list one flaw for each way to reach it
+            return earlier
         raise InputError(f"{where}: repeats an earlier row; delete one")
     if any(_contradict(label, each) for each in earlier.labels):
         raise InputError(

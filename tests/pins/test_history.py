@@ -171,6 +171,23 @@ def test_fixes_are_ranked_by_message_and_diff(run, history):
     assert {x["commit"] for x in mined(run)} <= set(history.values())
 
 
+def test_a_bare_clone_is_mined_at_its_head_and_a_shallow_one_says_so(run, repo, history):
+    repo.git("checkout", "-qb", "develop")
+    last = repo.commit({"b.py": "x = 3\n"}, "Fix XSS, CVE-2020-0001")
+    repo.git("clone", "-q", "--bare", ".", "../bare")
+    assert last in run("suite", "mine", "bare", "--json").out
+    assert last in run("suite", "mine", repo.folder.as_uri(), "--json", "--out", "m.csv").out
+    repo.git("clone", "-q", "--depth=1", repo.folder.as_uri(), "../cut")
+    assert "--unshallow" in run("suite", "mine", "cut").err
+
+
+def test_a_folder_of_a_repository_is_mined_alone(run, repo, history):
+    repo.commit({"app/a.py": STORE})
+    fix = repo.commit({"app/a.py": BOUND}, "Fix SQL injection")
+    run("suite", "mine", "shop/app", "--out", "m.csv")
+    assert [(row["commit"], row["at"]) for row in sheet()] == [(fix, "a.py:5")]
+
+
 def test_an_advisory_or_a_later_changelog_names_a_fix(run, repo, history):
     link = {"type": "WEB", "url": f"https://example.org/shop/commit/{history['plain']}"}
     advisory = {"id": "X-1", "references": [link], "database_specific": {"cwe_ids": ["CWE-20"]}}

@@ -79,7 +79,7 @@ def test_releases_in_the_wrong_order_get_a_warning(run, index):
     index.pypi("shop-1.9-py3-none-any.whl", {"db.py": "sink(q)\n"})
     index.pypi("shop-1.10-py3-none-any.whl", {"db.py": "bind(q)\n"})
     for versions, is_wrong in ((("1.9", "1.10"), False), (("1.10", "1.9"), True)):
-        result = run("suite", "add", "s.json", "--pypi", "shop", *versions, "--cwe", 89)
+        result = run("suite", "add", f"{is_wrong}.json", "--pypi", "shop", *versions, "--cwe", 89)
         assert ("check their order" in result.err) == is_wrong
 
 

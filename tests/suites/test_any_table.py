@@ -61,7 +61,7 @@ def test_each_function_gets_a_prompt(run):
 
 
 def test_rows_of_one_commit_are_one_case(load):
-    first, second = load(PLACES).cases
+    first, second = load(PLACES + PLACES[:1]).cases
     assert (first.id, first.pin.version, first.exhaustive) == ("shop-abababab", "ab" * 20, False)
     assert [(x.path, x.lines, x.cwe) for x in first.labels] == [
         ("db.py", ((20, 20),), None),
