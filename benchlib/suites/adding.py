@@ -100,7 +100,7 @@ def _pair(request: Addition, name: str, flawed: Pin, fixed: Pin) -> list[Entry]:
     changes = Changes(cache.folder(flawed), cache.folder(fixed))
     if cache.key(flawed) == cache.key(fixed):
         raise InputError("the flawed and the fixed source are the same; name two")
-    places = _given_places(request, changes.before) or changes.places()
+    places = _given_places(request, changes.before) or changes.places(flawed.kind == "git")
     if not places:
         raise InputError("no source line changed outside tests and docs; name the flaw with --at")
     if flawed.kind != "git" and not request.at and len(places) > 1:

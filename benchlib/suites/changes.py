@@ -125,10 +125,11 @@ class Changes:
         is_left_out = any(why_left_out(name, self.before / name) for name in names)
         return not (is_left_out or _BESIDE_PRODUCT.search(path))
 
-    def places(self) -> list[FileLines]:
+    def places(self, is_one_fix: bool = True) -> list[FileLines]:
         """The changed code of the first tree: no tests, docs, layout, comments or type hints.
 
-        Settings files count only if no code changed.
+        Settings files count only if no code changed. Unless all of it `is_one_fix`, any change
+        but an import may be the fix, and is kept.
         """
         files = [path for path in sorted(self.files) if self._is_product(path)]
         code = [path for path in files if is_code(path)]
@@ -136,8 +137,8 @@ class Changes:
         others = [path for path in others if b"\0" not in (self.before / path).read_bytes()]
         for paths in (code, others):
             if found := [place for path in paths for place in self._ranked_places(path)]:
-                best = min(rank for rank, _ in found)
-                return _joined(place for rank, place in found if rank == best)
+                best = max(min(rank for rank, _ in found), 0 if is_one_fix else 1)
+                return _joined(place for rank, place in found if rank <= best)
         return []
 
     def new_lines(self) -> dict[str, list[Span]]:
