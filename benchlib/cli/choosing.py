@@ -10,6 +10,7 @@ import benchlib as bl
 from benchlib import workspace
 from benchlib.cli import findings, printing
 from benchlib.cli import options as o
+from benchlib.cli.scoring import no_garbage_collection
 from benchlib.errors import InputError
 from benchlib.record.workers import progress_bar
 from benchlib.stats import words
@@ -26,6 +27,7 @@ from benchlib.workspace.options import (
 
 
 @with_options()
+@no_garbage_collection()
 def choose(
     runs: o.Runs = None,
     suite: o.Suite = None,

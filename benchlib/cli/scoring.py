@@ -35,7 +35,7 @@ def load_settings(
 
 
 @contextmanager
-def _no_garbage_collection() -> Iterator[None]:
+def no_garbage_collection() -> Iterator[None]:
     """For millions of small objects and no cycles, where collecting would only cost time."""
     gc.disable()
     try:
@@ -45,7 +45,7 @@ def _no_garbage_collection() -> Iterator[None]:
 
 
 @with_options()
-@_no_garbage_collection()
+@no_garbage_collection()
 def score(
     runs: o.Runs = None,
     suite: o.Suite = None,
