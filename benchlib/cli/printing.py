@@ -39,6 +39,7 @@ def _remarks(row: Any) -> str:
         f"{words.percent(row.first_try)} at the first try": row.first_try < row.completion,
         f"{words.count(row.unjudged)} unjudged": row.unjudged,
         "by a model, not audited": row.model_labelled and words.missing(row.precision_audited),
+        f"audited precision {words.rate(row.precision_audited)}": row.precision_audited >= 0,
         f"{row.unmapped} unmapped": row.unmapped,
     }
     return ", ".join(text for text, applies in remarks.items() if applies)

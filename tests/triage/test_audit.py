@@ -39,7 +39,9 @@ def test_precision_says_that_it_rests_on_a_model_until_it_is_audited(judged, cap
     row = audit(judged, 100)
     assert list(row[AUDITED]) == [0.25] * 3
     judged.cli("score", judged.runs)
-    assert "wrong on 19 of 29 that it called real, and on 0 of 10" in capsys.readouterr().out
+    told = capsys.readouterr().out
+    assert "audited precision 0.250" in told
+    assert "wrong on 19 of 29 that it called real, and on 0 of 10" in told
 
 
 def test_the_sample_is_seeded_blind_and_grows(judged):
