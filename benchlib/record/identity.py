@@ -166,12 +166,14 @@ class RunFinder:
 
     def _made_in(self, found: Header, lines: list[Line]) -> str | None:
         """The name of the suite's folder then, or None if the tool's settings were others."""
-        if found.identity == self.header.identity:
+        settings = self.named.with_keys or self.settings
+        with_keys = digest(settings, *_about(self.header))
+        if found.identity in (self.header.identity, with_keys):
             return found.suite or ""
         # Release 0.1 digested the folder's name too. A later header may say what that was.
         noted = [x.suite for x in lines if isinstance(x, Header) and x.suite]
         for name in (self.suite.name, *noted):
-            if found.identity == digest(self.settings, *_about(self.header), name):
+            if found.identity == digest(settings, *_about(self.header), name):
                 return name
         # An import has no settings but those in its header.
         return "" if found.imported and self.header.imported else None

@@ -1,8 +1,10 @@
 """Records a tool on a suite, doing only what its recording still lacks."""
 
+import math
 import sys
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, Literal, overload
 
 from msgspec.structs import replace
@@ -140,7 +142,8 @@ def record_run(
         withheld = tuple(_withheld(loaded, staged))
         return replace(store.outcome(tasks, len(missing), []), withheld=withheld, estimate=guess)
     should_stop = race.should_stop if race else lambda: False
-    made = loop.run(tasks, backend, race or store, budget, progress, should_stop, store.checked)
+    check = partial(store.checked, budget.jobs or (math.inf if budget.scheduler else 1))
+    made = loop.run(tasks, backend, race or store, budget, progress, should_stop, check)
     result = store.outcome(tasks, *made)
     if result.calls and (notice := withheld_notice(staged)):
         print(notice, file=sys.stderr)

@@ -28,7 +28,6 @@ from benchlib.stats.pair import TwoRuns
 
 IMPORTED = "imported"  # the identity of a tool that answered elsewhere
 _USABLE = ("ok", "partial")
-_TYPED = ("", ".txt", ".md", ".yaml", ".yml", ".toml")  # people write such files; tools seldom do
 
 
 def _repair(path: Path) -> bool:
@@ -123,7 +122,8 @@ class RunStore:
         self.path = self._find()
         self.inputs: inputs.Digests = {}  # as the recording has them, once it is opened
         self.models: set[str] = set()  # that have answered in it
-        self.is_first_call = True
+        self.files = inputs.FileWatch(inputs.Inputs(), {})
+        self.answers = 0  # to this command
 
     def _append(self, line: Line) -> None:
         try:
@@ -219,37 +219,27 @@ class RunStore:
                 before = last_header(self.path).inputs or {}
                 outputs = {name: x for name, x in before.items() if x == inputs.OUTPUT}
                 self._note_inputs((self.finder.header.inputs or {}) | outputs)
+                self.files = inputs.FileWatch(self.finder.named, self.inputs)
             yield missing
 
     def _note_inputs(self, digests: inputs.Digests) -> None:
-        self.inputs, header = digests, last_header(self.path)
+        self.inputs, header = dict(digests), last_header(self.path)
         if digests != (header.inputs or {}):
             self._append(replace(header, inputs=digests))
 
-    def _edited_files(self) -> list[str]:
-        """Those that changed during the calls, but for what the tool writes, such as a log."""
-        edited = []
-        for name in inputs.changed(self.inputs, self.finder.named.digests()):
-            is_typed = name in self.inputs and Path(name).suffix in _TYPED
-            if inputs.is_code(name) or (is_typed and not self.is_first_call):
-                edited.append(name)
-                continue
-            if name in self.inputs and not self.is_first_call:
-                message = f"{name} changed during the run; unless the tool wrote it, give --fresh"
-                warnings.warn(message, InputWarning, stacklevel=2)
-            self._note_inputs(self.inputs | {name: inputs.OUTPUT})
-        self.is_first_call = False
-        return edited
-
-    def checked(self, call: Call) -> Call:
+    def checked(self, jobs: float, call: Call) -> Call:
         """The call, set aside if it is not by the agent that gave the run's other answers."""
-        if edited := self._edited_files():
+        self.answers += call.status in _USABLE
+        edited = self.files.edited(is_later_call=self.answers > jobs)
+        if self.files.digests != self.inputs:
+            self._note_inputs(self.files.digests)
+        if edited:
             return stops.unmeasured(call, f"{', '.join(edited)} changed during the run")
         header = self.finder.header
         if header.kind == "scanner" or call.status not in _USABLE:
             return call
         if (model := one_line(unwrap(call.raw).model)) and not stops.is_router(header.model):
-            if self.models and model not in self.models:
+            if not all(stops.is_same_snapshot(model, known) for known in self.models):
                 why = f"{model} answered, in a run of {', '.join(sorted(self.models))}"
                 return stops.unmeasured(call, f"{why}; give --fresh or a new --name")
             self.models.add(model)

@@ -259,7 +259,7 @@ def stage_all(
 
 
 def _lacking(suite: Suite, case: Case) -> str:
-    """A flaw that is in no file of the source could only be missed."""
+    """A flaw that is in no file that the tool gets could only be missed."""
     found = sources.locate(suite.root, case)
     if not (found and found.is_dir()):
         return ""
@@ -267,6 +267,10 @@ def _lacking(suite: Suite, case: Case) -> str:
         paths = [path for path in (label.path, *dict(label.other_lines)) if path]
         if paths and not any(inside(found, path, f"case {case.id}").exists() for path in paths):
             return f"the labelled file {paths[0]} is not in the source"
+        if paths and not case.is_real_project:  # a project's labelled files are always shown
+            for name, why in sources.withheld(suite.root, case).items():
+                if all(Path(path).is_relative_to(name) for path in paths):
+                    return f"the labelled file {paths[0]} is withheld ({why})"
     return ""
 
 

@@ -15,6 +15,8 @@ _THIS_ONCE = re.compile(any_of("refused_this_once"), re.I)
 _FAMILY = re.compile(any_of("model_family"))
 _SMALLER = {"mini", "nano", "lite"}
 _NO_VERSION = re.compile(r".*/|\[.*|:.*|\d{4}-\d\d-\d\d|\d{3,}")  # a provider, a tag or a date
+_DATE = re.compile(r"[-@](\d{4}-\d\d-\d\d|\d{8}|\d{4})$")
+_SIZE = re.compile(r"(?<![a-z\d.])\d+(?:\.\d+)?b\b")  # as in llama3:70b
 _VERSION = re.compile(r"(\d+)(?:[.-]([1-9]\d?)(?![\db]))?")
 
 
@@ -52,8 +54,16 @@ def is_router(asked: str | None) -> bool:
     return "auto" in re.findall("[a-z]+", (asked or "").lower())
 
 
+def is_same_snapshot(one: str, other: str) -> bool:
+    """A gateway may pass on a name with or without its date. Two dates are two models."""
+    one, other = (name.rpartition("/")[2] for name in (one, other))
+    return one in (other, _DATE.sub("", other)) or other == _DATE.sub("", one)
+
+
 def is_other_model(asked: str, answered: str) -> bool:
     """An alias or a dated name is the same model: `haiku` is `claude-haiku-4-5-20251001`."""
+    if len({found[0] for name in (asked, answered) if (found := _SIZE.search(name.lower()))}) > 1:
+        return True
     names = [_NO_VERSION.sub("", name.lower()) for name in (asked, answered)]
     wanted, got = (set(re.findall(r"[a-z]+|\d+", name)) for name in names)
     if family := set(filter(_FAMILY.fullmatch, wanted)):

@@ -279,16 +279,23 @@ def _arguments(tool: Tool, first: list[str], folder: Path) -> tuple[str, ...]:
     return tuple(word.replace("{model}", tool.model or "") for word in words)
 
 
-def _identity(tool: Tool, rule_files: dict[str, bytes], review: Callable[..., Any] | None) -> str:
-    """Defaults are left out, so that a new key of `Tool` starts no new runs."""
+def _identities(
+    tool: Tool, rule_files: dict[str, bytes], review: Callable[..., Any] | None
+) -> list[str]:
+    """The settings' digest, then the same without secrets, if any are written in them.
+
+    Defaults are left out, so that a new key of `Tool` starts no new runs.
+    """
     settings = [
         (key, value)
         for key, value in asdict(tool).items()
         if key not in _NOT_IDENTITY and value != getattr(Tool(), key)
     ]
-    identity = digest(settings, rule_files)
+    found = [digest(settings, rule_files)]
+    if (text := inputs.without_keys(repr(settings))) != repr(settings):
+        found.append(digest(text, rule_files))
     undeclared = [code_digest(review)] if review else _instructions(tool)
-    return digest(identity, undeclared) if undeclared else identity
+    return [digest(x, undeclared) for x in found] if undeclared else found
 
 
 def load_tool(
@@ -324,7 +331,7 @@ def load_tool(
         for variable in (tool.api_key_env, *header_variables(tool)):
             _check_key(variable, where)
     rule_files = _rules(tool, folder)
-    identity = _identity(tool, rule_files, review)  # before paths of this machine go in
+    identities = _identities(tool, rule_files, review)  # before paths of this machine go in
     asking = tool.version_command[0].split() if len(tool.version_command) == 1 else None
     tool = replace(
         tool,
@@ -342,8 +349,8 @@ def load_tool(
     return LoadedTool(
         **asdict(tool),
         rule_files=rule_files,
-        identity=identity,
-        named=named,
+        identity=identities[-1],
+        named=named._replace(with_keys=identities[0]),
         definitions=Definitions(tool.name).loaded(),
         review=review,
     )

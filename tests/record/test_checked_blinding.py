@@ -68,6 +68,16 @@ def test_a_labelled_file_that_is_not_there_is_missing_and_not_missed(bench):
     assert "missing: old: the labelled file a.py is not in the source" in result.err
 
 
+def test_a_labelled_file_that_is_withheld_is_missing_and_not_missed(bench):
+    (bench.suite / "app/.vscode").mkdir(parents=True)
+    bench.set("suite/app/a.py", "a()")
+    bench.set("suite/app/.vscode/launch.json", '{"password": "x"}')
+    bench.set("suite/l.csv", "file,vulnerable,cwe,line\napp,true,798,.vscode/launch.json:1\n")
+    result = bench.record("--suite", "suite/l.csv")
+    assert (result.code, bench.seen()) == (1, [])
+    assert "launch.json is withheld" in result.err
+
+
 def test_a_workspace_within_the_project_is_not_shown(bench):
     bench.record()
     own = {

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import benchlib as bl
-from benchlib.record import stops
+from benchlib.record import inputs, stops
 from benchlib.record.tools import declared
 from tests.builders import case, write_suite
 from tests.record.test_apis import CHAT, error, serve  # noqa: F401
@@ -78,6 +78,59 @@ def test_an_edit_during_the_run_stops_it(scripted):
     result = scripted.record()
     assert (result.code, result.json["statuses"]) == (1, {"ok": 1, "not_attempted": 3})
     assert "system.txt changed during the run" in result.err
+
+
+def test_an_edit_during_the_first_call_is_not_taken_for_a_log(scripted):
+    edit = f'[ -e {scripted.folder}/once ] || echo more >> "$1"; touch {scripted.folder}/once\n'
+    scripted.set("review.sh", SCRIPT + edit)
+    assert "system.txt changed during the run" in scripted.record().err
+    assert scripted.record("--name", "mine").refused("system.txt changed")
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_an_output_that_every_call_writes_may_have_any_name(scripted, jobs):
+    # The first call writes what an earlier run left there.
+    again = f'[ -e {scripted.folder}/once ] && echo $$ > "$1"; touch {scripted.folder}/once "$1"\n'
+    scripted.set("review.sh", SCRIPT + again)
+    assert scripted.record("--jobs", jobs).json["statuses"] == {"ok": 4}
+
+
+@pytest.mark.parametrize(("name", "text"), [("errors.txt", "old"), ("a.md", ""), ("a.py", None)])
+def test_a_file_that_only_later_calls_write_is_not_the_agent(scripted, name, text):
+    edit = f'[ -e {scripted.folder}/once ] && echo more >> "$1"; touch {scripted.folder}/once\n'
+    scripted.set("review.sh", SCRIPT + edit)
+    if text is not None:
+        scripted.set(name, text)
+    scripted.declare(command="./review.sh", args=[str(scripted.folder / name)])
+    assert [scripted.record("--max-calls", 3).json["calls"] for _ in range(2)] == [3, 1]
+
+
+def test_a_rotated_key_is_the_same_agent_wherever_it_is_written(scripted, monkeypatch):
+    def use(key, model="claude-sonnet-4-5"):
+        scripted.set(".env", f"API_KEY={key}\nMODEL={model}\n")
+        env = {"MY_TOKEN": key, "A": "$GH_PAT", "B": "$OPENAI_API_KEY_PROD"}
+        monkeypatch.setenv("GH_PAT", key)
+        monkeypatch.setenv("OPENAI_API_KEY_PROD", key)
+        scripted.declare(command="./review.sh", args=[".env", "--api-key", key], env=env)
+
+    use("sk-proj-0123456789abcdef")
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(inputs, "without_keys", lambda text: text)
+        scripted.set(".env", "")
+        scripted.record("--max-calls", 1, "--name", "old")
+    assert scripted.record("--dry-run", "--name", "old").json["needed"] == 3
+    use("sk-proj-0123456789abcdef")
+    scripted.record("--max-calls", 2)
+    use("sk-proj-fedcba9876543210")
+    assert scripted.record("--dry-run").json["needed"] == 2
+    use("sk-proj-fedcba9876543210", model="claude-haiku-4-5")
+    assert scripted.record("--dry-run").json["needed"] == 4
+
+
+def test_an_alias_may_gain_its_date_but_not_another(bench, serve):  # noqa: F811
+    names = ["gpt-4o", "gpt-4o-2024-08-06", "openai/gpt-4o", "gpt-4o-2024-11-20"]
+    serve(*((200, CHAT | {"model": name}) for name in names), model="gpt-4o")
+    assert bench.record("--repeats", 4).json["statuses"] == {"ok": 3, "not_attempted": 1}
 
 
 def test_a_script_that_never_answered_may_be_mended(scripted):
@@ -171,6 +224,9 @@ def test_a_spent_quota_is_not_measured(bench, answered):
         ("gpt-5", "gpt-5-mini-2025-08-07", True),
         ("gemini-2.5-pro", "gemini-2.5-flash", True),
         ("model-a", "model-b", True),
+        ("llama3:70b", "llama3:8b", True),
+        ("llama3", "llama3:8b", False),
+        ("qwen3:30b", "Qwen/Qwen3-30B-A3B", False),
     ],
 )
 def test_names_of_models(asked, answered, is_other):
