@@ -253,7 +253,7 @@ quotes:
 # Patterns for what an agent's call does, by the name of its tool or of its command.
 tool_calls:
   read: 'read|view|open|^(cat|nl|sed|head|tail)$'
-  search: 'grep|search|^(rg|ag|ack)$'
+  search: 'grep|(?<!re)search|^(rg|ag|ack)$'
   list: 'glob|todo|^list|^(ls|find|fd|tree|wc|pwd|cd|sort|echo|printf|think|update_plan)$'
   delegate: '^(task|agent)$|subagent|collab|delegate|investigator'
   shell: 'bash|shell|command|exec|terminal|^(sh|run)$'

@@ -107,6 +107,7 @@ gemini:
 # The Agent Trajectory Interchange Format, which a command writes to {trace}. Its steps are the events.
 atif:
   rules:
+  - {when: {source: user|system}, result: {id: source, output: message}}  # it may hold source
   - {when: {source: agent}, thinks: reasoning_content, says: message}
   - {each: tool_calls, call: {id: tool_call_id, tool: function_name, input: arguments}}
   - {each: observation.results, result: {id: source_call_id, output: content}}

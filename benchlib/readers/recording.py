@@ -230,9 +230,15 @@ def attempts_of(
     seconds = call.seconds and call.seconds / max(1, len(shares))
     raw, usage = (call.raw, call.usage) if len(shares) == 1 else ("", Usage())
     batch = digest(*sorted(shares)) if len(shares) > 1 else None
+    # A finding on a line of an unopened file shows that the scanner's reading moves no times.
+    is_disproved = kind == "scanner" and any(
+        {x.path for x in shares[case].items if x.line}.intersection(given.unopened)
+        for case, given in call.given.items()
+        if case in shares
+    )
     attempts = []
     for case, share in shares.items():
-        staged, given = call.cases[case], call.given.get(case)
+        staged, given = call.cases[case], None if is_disproved else call.given.get(case)
         if call.steps is not None:
             share = replace(share, steps=call.steps)
         if given and kind == "scanner":  # what it never opened is unread, not clean

@@ -63,7 +63,8 @@ def _why_unmeasured(call: Call, parsed: Parsed[Any], tool: Tool) -> str:
 def _given(reply: Reply, task: Task, access: dict[str, Given], found: bool) -> dict[str, Given]:
     """What the prompt held and what stayed unopened, where the run's view does not tell."""
     first = task.cases[0]
-    if task.prompt and not reply.saw_prompt:
+    opened = any(x.case not in access or not access[x.case].no_code_opened for x in task.cases)
+    if task.prompt and not reply.saw_prompt and (reply.steps or opened):
         return {first.case: replace(access.get(first.case, Given()), in_prompt=False)}
     if task.prompt and "{source}" in task.prompt.text:
         return {first.case: Given(in_prompt=True)} if first.base else {}
@@ -71,7 +72,6 @@ def _given(reply: Reply, task: Task, access: dict[str, Given], found: bool) -> d
         lines = traces.lines_in_diff(task)
         return {first.case: replace(access.get(first.case, Given()), in_prompt=lines)}
     # Findings in code that was never opened: it was read through a mount that moves no times.
-    opened = any(x.case not in access or not access[x.case].no_code_opened for x in task.cases)
     return {} if found and not opened else access
 
 

@@ -1,5 +1,6 @@
 """Runs a command on a temporary copy, and ends all that it started."""
 
+import json
 import os
 import re
 import subprocess
@@ -62,7 +63,11 @@ def redact(text: str, tool: Tool, shortest: int = 8) -> str:
         is_tools_key = name in keys and len(key) >= shortest
         looks_secret = _SECRET_NAME.search(name) and len(key) >= 12
         if is_tools_key or looks_secret:
-            text = text.replace(key, "[redacted]").replace(key.replace("/", "\\/"), "[redacted]")
+            # In a stream or a step it is within JSON, where a line break or a quote is escaped.
+            escaped = [json.dumps(key, ensure_ascii=x)[1:-1] for x in (True, False)]
+            for spelling in dict.fromkeys([*escaped, key]):
+                for each in (spelling, spelling.replace("/", "\\/")):
+                    text = text.replace(each, "[redacted]")
     return text
 
 

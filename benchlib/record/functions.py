@@ -38,7 +38,7 @@ class ReviewTask:
     _saw_prompt: bool = field(default=False, init=False, repr=False)
 
     def __getattribute__(self, name: str) -> Any:
-        if name == "prompt":  # the source in it was shown to nobody, unless it is asked for
+        if name in ("prompt", "__dict__"):  # its source was shown to nobody, unless it is asked for
             self._saw_prompt = True
         return super().__getattribute__(name)
 
@@ -176,6 +176,6 @@ def call_function(tool: LoadedTool, folder: Path, prompt: str, repeat: int) -> R
         reply = Reply("", ("agent_error", cause), trace[-4000:])
     else:
         reply = Reply(shown(outcome.result()))
-    if steps := traces.stored(task._steps[:], shown):
-        reply = reply._replace(steps=steps, saw_prompt=task._saw_prompt)
+    steps = traces.stored(task._steps[:], shown) or None
+    reply = reply._replace(steps=steps, saw_prompt=task._saw_prompt)
     return reply._replace(usage=task.usage, cached_tokens=task.cached_tokens)

@@ -36,31 +36,34 @@ def stored(steps: Iterable[Step], hide: Callable[[str], str]) -> tuple[Step, ...
     return tuple(kept)
 
 
-def set_back(folder: Path) -> list[str]:
-    """Set the files' access times far back, and name them. None, if reading moves no time here."""
+def set_back(folder: Path) -> dict[str, int]:
+    """Set the files' access times far back, and give their change times. None, if no time moves."""
     probe = folder.with_name("probe")
     probe.write_bytes(b"?")
     files = [Path(above, name) for above, _, names in os.walk(folder) for name in names]
     for path in (probe, *files):
         os.utime(path, ns=(_LONG_AGO, path.stat().st_mtime_ns))
     probe.read_bytes()
-    if _is_unopened(probe):
-        return []
-    return [path.relative_to(folder).as_posix() for path in files if path.stat().st_size]
+    if _is_unopened(probe, probe.stat().st_ctime_ns):
+        return {}
+    stats = {path.relative_to(folder).as_posix(): path.stat() for path in files}
+    return {name: stat.st_ctime_ns for name, stat in stats.items() if stat.st_size}
 
 
-def _is_unopened(path: Path) -> bool:
+def _is_unopened(path: Path, changed: int) -> bool:
+    """A tool that reads a file and puts its access time back moves its change time."""
     with suppress(OSError):  # the tool may have moved it
-        return path.stat().st_atime_ns == _LONG_AGO
+        stat = path.stat()
+        return stat.st_atime_ns == _LONG_AGO and stat.st_ctime_ns == changed
     return False
 
 
-def access(task: Task, folder: Path, names: list[str]) -> dict[str, Given]:
+def access(task: Task, folder: Path, names: dict[str, int]) -> dict[str, Given]:
     """For each case with any, the files that were not opened since `set_back` gave `names`."""
     by_folder: dict[str, dict[str, bool]] = defaultdict(dict)
-    for name in names:
+    for name, changed in names.items():
         top, _, inner = name.partition("/") if task.cases[0].folder else ("", "", name)
-        by_folder[top][inner] = _is_unopened(folder / name)
+        by_folder[top][inner] = _is_unopened(folder / name, changed)
     given = {}
     for each in task.cases:
         files, staged = by_folder[each.folder], each.staged

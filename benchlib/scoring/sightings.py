@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ _COMMENT = re.compile(r"/\*.*?(?:\*/|$)|(?:^|\s)(?:#|//).*")
 _PATH_FIRST = re.compile(r"([^:]+?\.\w++|[^\s:]++(?=:\d))([:-])(?:(\d{1,9})\2)?(.*)")
 _NUMBER_FIRST = re.compile(r"\s*+(?:L|[Ll]ine )?(\d{1,9})(?: *+[|│:→-]|(\t)| |$)(.*)")
 _WORD = re.compile(r"[\w@+./\\~-]+")
+_COLOUR = re.compile(r"\x1b\[[\d;]*+[mK]")
 _RANGE = re.compile(r"Read lines (\d{1,9})-(\d{1,9}) ")
 _NESTED_REPEAT = re.compile(r"[+*}]\)[+*{]")  # a pattern that may take for ever
 
@@ -119,6 +121,8 @@ class Sightings:
             self.by_step.append(defaultdict(set))
             if step.tool or step.output or step.cut:
                 self._add(step)
+        if any(self.unopened.intersection(shown) for shown in self.by_step):
+            self.unopened = set()  # its reading moves no times, as through a cache
 
     @property
     def share_read(self) -> float | None:
@@ -142,7 +146,9 @@ class Sightings:
         other = "\n".join(self.unplaced[name] + self.unplaced[None])
         keys = {self.source.keys[name].get(number, "") for number in numbers} - {""}
         quoted = any(len(key) >= _TELLING and key in other for key in keys)
-        return quoted or bool(keys & self.loose[name] or numbers & self.maybe[name])
+        whole, pieces = "\n".join(keys), self.loose[name] | self.loose[None]
+        in_part = any(len(piece) >= _TELLING and piece in whole for piece in pieces)
+        return quoted or in_part or bool(keys & self.loose[name] or numbers & self.maybe[name])
 
     def file_named(self, path: str) -> str | None:
         """The case's file that a path ends in."""
@@ -201,7 +207,7 @@ class Sightings:
         value = calls.decoded(output)
         is_own = self.source.places.keys() & map(_key, output.split("\n", 3)[:3])  # a JSON file
         texts = ("\n".join(_texts(value)) if not is_own else output).split("\n")
-        lines = [self._parse(text[:_WIDTH].rstrip("\r")) for text in texts]
+        lines = [self._parse(_COLOUR.sub("", text)[:_WIDTH].rstrip("\r")) for text in texts]
         placed: dict[int, tuple[str, int]] = {}
         contexts, likely = [], named[:20]
         for i, line in enumerate(lines):
@@ -231,6 +237,12 @@ class Sightings:
                 for name in whose:
                     self.loose[name].add("" if line.number else line.key)
                     self.unplaced[name].append("".join(texts[i].split()))
+                if line.file and line.number:  # a piece of that line, as from `grep -o`
+                    self.maybe[line.file].add(line.number)
+        # Lines that just fill a gap may be the source's, escaped or redacted.
+        for (i, (name, first)), (j, end) in pairwise(sorted(placed.items())):
+            if end == (name, first + j - i):
+                self.maybe[name].update(range(first + 1, end[1]))
 
     def _replay(self, step: Step, kinds: set[str], named: list[str]) -> bool:
         """Do again what gemini did, since it does not print what it got. False if we cannot."""
@@ -242,6 +254,8 @@ class Sightings:
         if step.tool != "read_file":
             return False
         stated = _RANGE.match(step.output)
+        if not stated and given.keys() & {"offset", "limit"}:
+            return False
         ends = stated.groups() if stated else (given.get("start_line"), given.get("end_line"))
         with suppress(TypeError, ValueError, OverflowError):
             for name in named[:1]:

@@ -8,6 +8,7 @@ import pytest
 import benchlib as bl
 from benchlib.model import Attempt, Parsed, Run, Step
 from benchlib.readers.agent import read_answer
+from benchlib.readers.streams import read_atif
 from benchlib.record import traces
 from benchlib.scoring import calls
 from tests.builders import ROOT, SHOP, case, claude_stream, write_shop, write_suite
@@ -174,7 +175,7 @@ def test_prompts_and_access_times(shop, view, review, cause):
 
 
 def test_access_times_that_do_not_move_prove_nothing(shop, monkeypatch):
-    monkeypatch.setattr(traces, "_is_unopened", lambda path: True)
+    monkeypatch.setattr(traces, "_is_unopened", lambda path, changed: True)
     assert list(bl.misses(shop, record(shop, lambda task: [])).cause) == ["unknown"]
 
 
@@ -271,3 +272,75 @@ def test_a_case_shows_its_steps_unless_the_source_is_hidden(shop, monkeypatch):
     monkeypatch.setenv("BENCHLIB_NO_SOURCE", "1")
     page = bl.show_case(shop, run, "shop").markup
     assert not [part for part in ("peek", "Look", "COLUMN") if part in page]
+
+
+@pytest.mark.parametrize(
+    ("step", "cause"),
+    [
+        (Step("bash", "grep -rn exec .", f"db.py:40:\x1b[01;31m{FLAW}\x1b[m"), "read (hit)"),
+        (Step("bash", "grep -rno 'exec.*' .", f"db.py:40:{FLAW[-9:]}"), "unknown"),
+        (Step("bash", "grep -ro 'exec.*' .", f"db.py:{FLAW[-20:]}"), "unknown"),
+        (Step("bash", "grep -rc exec .", "db.py:40"), "not opened"),
+        (Step("research_file", "db.py", SHOP["db.py"]), "read"),
+        (Step("read_file", '{"file_path": "db.py", "limit": 9}', summary=True), "unknown"),
+    ],
+)
+def test_output_in_another_form_is_no_reason_to_guess(shop, step, cause):
+    assert cause_of(shop, step) == cause
+
+
+def test_a_line_that_was_escaped_or_redacted_may_have_been_shown(tmp_path):
+    suite, last = write_shop(tmp_path, {"db.py": SHOP["db.py"] + "close_everything()\n"}), DB[38]
+    altered = Step("read", "db.py", f"{last}\n[redacted]\nclose_everything()")
+    assert cause_of(suite, altered) == "unknown"
+    assert cause_of(suite, Step("read", "db.py", f"{last}\n[the end]")) == "partly read"
+
+
+def test_a_secret_is_redacted_though_json_escapes_it(shop, monkeypatch):
+    secret = 'first-line\nsecond "lïne" \\ end'
+    monkeypatch.setenv("MY_PRIVATE_KEY", secret)
+    logged = record(shop, lambda task: task.log("env", "", {"env": secret}) or [])
+    streamed = record(shop, lambda task: claude_stream((".env", secret)), name="s")
+    for run in (logged, streamed):
+        assert "[redacted]" in bl.steps(run).output[0]
+        assert "first-line" not in run.path.read_text()
+
+
+@pytest.mark.parametrize(("opened", "cause"), [("app.py", "not opened"), ("db.py", "unknown")])
+def test_a_function_that_reads_files_in_place_of_the_prompt(shop, opened, cause):
+    run = record(shop, lambda task: (task.folder / opened).read_text() and [], "source")
+    assert list(bl.misses(shop, run).cause) == [cause]
+
+
+def test_source_that_a_trajectory_hands_to_the_model_is_read(shop):
+    steps = [{"source": "user", "message": SHOP["db.py"]}, {"source": "agent", "message": "Fine."}]
+    assert cause_of(shop, *read_atif(json.dumps({"steps": steps}))) == "read"
+
+
+def test_steps_that_show_an_unopened_file_disprove_the_access_times(shop):
+    def review(task):  # as through a cache, or a read-only mount
+        task.log("read", "db.py", DB[0])
+        task.log("read", "db.py", None)
+        return []
+
+    assert list(bl.misses(shop, record(shop, review)).cause) == ["unknown"]
+
+
+@pytest.mark.parametrize(
+    "scan",
+    [
+        "time.sleep(0.02); was = os.stat(db); open(db).read(); found = []; "
+        "os.utime(db, ns=(was.st_atime_ns, was.st_mtime_ns))",
+        "at = {'artifactLocation': {'uri': db}, 'region': {'startLine': 1}}; "
+        "found = [{'ruleId': 'CWE-79', 'locations': [{'physicalLocation': at}]}]",
+    ],
+    ids=["puts the time back", "reports from a cache"],
+)
+def test_a_sound_scan_is_not_unread(shop, scan):
+    start = "import glob, json, os, time; (db,) = glob.glob('*/db.py')"
+    sarif = "{'version': '2.1.0', 'runs': [{'tool': {'driver': {'name': 's'}}, 'results': found}]}"
+    script = f"{start}; open(db[:-5] + 'app.py').read(); {scan}; print(json.dumps({sarif}))"
+    run = command(shop, script, kind="scanner")
+    assert run.attempts[0].parsed.status == "ok"
+    assert run.attempts[0].parsed.skipped_paths == ()
+    assert "not opened" not in set(bl.misses(shop, run).cause)
