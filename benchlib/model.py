@@ -206,6 +206,8 @@ class Label(Struct, frozen=True, gc=False):
 
     def lines_in(self, path: str | None) -> tuple[Span, ...]:
         own = self.lines if self.path in (None, path) else ()
+        if not self.other_lines:
+            return own
         return sum((lines for file, lines in self.other_lines if file == path), own)
 
 

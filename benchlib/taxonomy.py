@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from pathlib import Path
 from posixpath import splitext
@@ -87,7 +87,11 @@ def cwes(value: object) -> tuple[int, ...]:
         return tuple(dict.fromkeys(n for item in value for n in cwes(item)))
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         return ()
-    text = str(value)[:2000]
+    return _cwes_in(str(value)[:2000])
+
+
+@lru_cache(1024)  # a report repeats the same few
+def _cwes_in(text: str) -> tuple[int, ...]:
     bare = _BARE_CWES.match(text)
     numbers = re.findall(r"(?<![.\d])\d+", bare[1]) if bare else []
     return tuple(dict.fromkeys([*(n for n in map(int, numbers) if n), *named_cwes(text)]))

@@ -62,7 +62,7 @@ def watch(
     selection: Selection,
 ) -> int:
     """Say whether the latest run of a series is still as good; exit 0 only on evidence."""
-    from benchlib.cli.scoring import load_settings
+    from benchlib.cli.scoring import load_settings, no_garbage_collection
     from benchlib.stats.floors import Floors, against_floors, least_coverage
     from benchlib.stats.summary import score_table
 
@@ -73,6 +73,7 @@ def watch(
     settings |= {"false_alarms": false_alarms, "period": period, "max_age": max_age}
     settings["min_coverage"] = least_coverage(limits or Floors(), "", gate.min_coverage)
 
+    @no_garbage_collection()
     def look() -> tuple[Any, Any]:
         loaded: Any = bl.load_runs(runs)
         by_path = {run.path: run.name for run in loaded}

@@ -14,7 +14,6 @@ from typing import Any
 
 import msgspec
 import yaml
-from bs4.dammit import UnicodeDammit
 
 from benchlib.errors import InputError
 
@@ -32,7 +31,9 @@ _DRIVE = re.compile(r"/[A-Za-z]:/")
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 
-def _decoded(data: bytes) -> UnicodeDammit:
+def _decoded(data: bytes) -> Any:
+    from bs4.dammit import UnicodeDammit  # here, as it would double the time of `--help`
+
     # Latin-1 fits any bytes, so the library never goes on to guess.
     return UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "cp1252", "latin-1"])
 

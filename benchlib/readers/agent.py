@@ -135,7 +135,8 @@ def _read_text(text: str, schema: Schema, known: Definitions) -> Parsed[Any]:
     repaired = any(piece.repaired or shape.repaired for piece, shape in chosen)
     if schema == "http_records":
         return Parsed("ok", tuple(map(fields.request, items)), repaired, format=_GENERIC)
-    findings = tuple(fields.finding(item, known.rule_map()) for item in items)
+    rules = known.rule_map() if items else None
+    findings = tuple(fields.finding(item, rules) for item in items)
     warning = fields.unread_keys(items, findings)
     failures = [(None, shape.detail)] if shape.detail else []
     return scanner_result(findings, failures, repaired=repaired, format=_GENERIC, warning=warning)

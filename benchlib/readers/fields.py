@@ -53,7 +53,10 @@ def fold(item: Fields) -> Folded:
 
 def first(item: Fields, names: Sequence[str]) -> Any:
     """The first of the named fields that is not empty."""
-    return next((item[name] for name in names if item.get(name) not in (None, "", [], {})), None)
+    for name in names:
+        if name in item and item[name] not in (None, "", [], {}):
+            return item[name]
+    return None
 
 
 def text(value: Any) -> str:
@@ -65,7 +68,7 @@ def text(value: Any) -> str:
 def words(item: Fields, names: Sequence[str]) -> str:
     """The first of the named fields that holds text."""
     for name in names:
-        if isinstance(value := item.get(name), str) and value.strip():
+        if name in item and isinstance(value := item[name], str) and value.strip():
             return encodable(value)
     return ""
 

@@ -88,6 +88,8 @@ class Call(_Line, tag="attempt", frozen=True):
 
 
 Line = Header | Plan | Call
+# By tool, how each output was read. Many recur, as clean ones do, or a scanner's in each night.
+Memory = dict[str, tuple[Definitions, dict[object, Parsed[Finding]]]]
 _decoder = msgspec.json.Decoder(Line)
 
 
@@ -169,12 +171,15 @@ def _scan(data: bytes, stderr: str, known: Definitions) -> Parsed[Finding]:
 
 def _split(call: Call, parsed: Parsed[Finding]) -> tuple[dict[str, Parsed[Finding]], list[Finding]]:
     """Share a call's result among its cases, under their real names; also the findings of none."""
+    names_files = parsed.items or parsed.failed_paths or parsed.scanned_paths
+    if not names_files and parsed.status != "partial":  # as most answers are
+        return dict.fromkeys(call.cases, parsed), []
     owners = PathIndex({x.name.split("/")[0]: case for case, x in call.cases.items() if x.name})
     only = next(iter(call.cases)) if len(call.cases) == 1 else None
 
     def place(path: str | None) -> tuple[str | None, str | None]:
         case, inner = only, path and path.removeprefix("/staged/")
-        found = owners.find(normal_path(inner)) if inner else None
+        found = owners.find(normal_path(inner)) if inner and owners.known else None
         if found and not in_dependency(found[0]):
             _, case, inner = found
         if case is None:
@@ -272,7 +277,7 @@ def _stopped_early(plans: list[Plan], calls: list[Call]) -> bool:
     return bool(due and due - {(case, call.repeat) for call in calls for case in call.cases})
 
 
-def read(path: Path) -> Run:
+def read(path: Path, memory: Memory | None = None) -> Run:
     """One attempt for each case and repeat, at the source that was planned last."""
     header, plans, made = read_lines(path)
     calls = [call for call in made if not call.unmeasured]
@@ -285,14 +290,15 @@ def read(path: Path) -> Run:
             scope.pop(case, None)
     strays: dict[Finding, None] = {}  # a retry reports the same ones again
     latest: dict[tuple[str | None, int], Attempt] = {}
-    known = Definitions(header.tool)
-    readings: dict[object, Parsed[Finding]] = {}  # many answers are the same, as clean ones are
+    memory = {} if memory is None else memory
+    known, readings = memory.setdefault(header.tool, (Definitions(header.tool), {}))
     for call in calls:
-        output = call.raw, call.stderr, call.status, call.failure
+        output = header.kind, call.raw, call.stderr, call.status, call.failure
         if output not in readings:
             readings[output] = parse_call(call, header.kind, known)
         attempts, lost = attempts_of(call, readings[output], header.kind)
-        strays |= dict.fromkeys(lost)
+        if lost:
+            strays |= dict.fromkeys(lost)
         for each in attempts:
             if each.case in scope and scope[each.case][0] == each.source_digest:
                 latest[each.case, each.repeat] = after_retry(

@@ -43,7 +43,9 @@ class Runs(list[Run], Shown):
         return any(item in (run, run.name) for run in self)
 
 
-def _file(path: Path, in_folder: bool) -> Iterator[Run | fixtures.Fixture]:
+def _file(
+    path: Path, memory: recording.Memory, in_folder: bool
+) -> Iterator[Run | fixtures.Fixture]:
     if path.suffix.lower() in sheets.SUFFIXES:
         if not in_folder or sheets.holds_findings(path):
             yield frames.read_csv(path)
@@ -55,7 +57,7 @@ def _file(path: Path, in_folder: bool) -> Iterator[Run | fixtures.Fixture]:
         return
     data = read_output_file(path)
     if recording.MARK in data[:200]:
-        yield recording.read(path)
+        yield recording.read(path, memory)
         return
     if filtered.MARK in data[:200]:
         yield filtered.read(path)
@@ -88,9 +90,10 @@ def _file(path: Path, in_folder: bool) -> Iterator[Run | fixtures.Fixture]:
 def _places(places: list[Path]) -> Iterator[tuple[Path, Run | fixtures.Fixture]]:
     """Each run, with the path that tells it from others of its name."""
     trees: dict[Path, list[Path]] = defaultdict(list)
+    memory: recording.Memory = {}
     for place in places:
         if not place.is_dir():
-            yield from ((place, run) for run in _file(place, in_folder=False))
+            yield from ((place, run) for run in _file(place, memory, in_folder=False))
             continue
         for link in place.iterdir():  # else a gate on the folder would pass without this run
             if link.suffix.lower() in _SUFFIXES and not link.exists() and link.name[0] != ".":
@@ -102,7 +105,7 @@ def _places(places: list[Path]) -> Iterator[tuple[Path, Run | fixtures.Fixture]]
             (file, run)
             for file in (sorted(place.iterdir()) if tree else walk(place))
             if file.suffix.lower() in _SUFFIXES and file not in tree and file.is_file()
-            for run in _file(file, in_folder=True)
+            for run in _file(file, memory, in_folder=True)
         ]
         if not (found or tree):
             raise NoRuns(f"{place}: holds no run; record one, or put SARIF files there")

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from operator import attrgetter, itemgetter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from benchlib import taxonomy
-from benchlib.model import Case, Finding, Run
+from benchlib.model import Case, Finding
 from benchlib.readers.runs import RunsLike
 from benchlib.scoring.mapping import CaseAttempt
 from benchlib.scoring.matching import Matcher, Verdict
@@ -41,26 +42,31 @@ def fates(judge: Judge, case: Case, attempt: CaseAttempt) -> Iterator[tuple[Find
         waiting[verdict.finding].append(verdict)
     for finding in attempt.findings:
         own = [waiting[x].pop(0) for x in judge.matcher.prepare([finding]) if waiting[x]]
-        otherwise = Verdict(None, _uncounted(finding, judge.matcher), None, finding)
-        yield finding, min(own, key=_priority, default=otherwise)
+        own = own or [Verdict(None, _uncounted(finding, judge.matcher), None, finding)]
+        yield finding, min(own, key=_priority)
 
 
 def _priority(verdict: Verdict) -> int:
     return _PRIORITY.get(verdict.outcome, 3)
 
 
-def _judged(scoring: Scoring, run: Run) -> Iterator[tuple[int, int, Finding, Verdict]]:
-    attempts, unmapped = scoring.mapper.share_out(run)
-    left_out = scoring.judge.scope(run)
-    for index, case in enumerate(scoring.suite.cases):
-        for attempt in attempts.get(case.id, ()):
-            for finding, verdict in fates(scoring.judge, case, attempt):
-                if case.id in left_out:
-                    verdict = Verdict(None, "stale", None)
-                elif case.project and not scoring.judge.wanted(verdict, case):
-                    continue
-                yield index, attempt.attempt.repeat, finding, verdict
-    yield from ((-1, 0, finding, Verdict(None, "unmapped", None)) for finding in unmapped)
+def _judged(
+    scoring: Scoring,
+) -> Iterator[tuple[str, int, int, Finding, Verdict, str | None]]:
+    """Each finding after its run, case and repeat, and then its verdict and its issue."""
+    _, runs, judge, mapper = scoring
+    shared = {run.name: mapper.share_out(run) for run in runs}
+    pooled = list(pooled_cases(scoring, {run: own for run, (own, _) in shared.items()}))
+    for run, (attempts, unmapped) in shared.items():
+        for index, (case, held, issues) in enumerate(pooled):
+            for attempt in (x for x in attempts.get(case.id, ()) if x.findings):
+                place = run, index, attempt.attempt.repeat
+                for finding, verdict in fates(judge, case, attempt):
+                    if run not in held:
+                        yield *place, finding, Verdict(None, "stale", None), None
+                    elif not case.project or judge.wanted(verdict, case):
+                        yield *place, finding, verdict, issues[finding].id
+        yield from ((run, -1, 0, x, Verdict(None, "unmapped", None), None) for x in unmapped)
 
 
 def findings(
@@ -88,22 +94,14 @@ def findings(
     12
     """
     scoring, rows = set_up(suite, runs, mode, profile, root, min_confidence), []
-    pooled, issues = [each.issues for each in pooled_cases(scoring)], []
-    for run in scoring.runs:
-        for index, repeat, finding, (outcome, reason, label, _) in _judged(scoring, run):
-            issues.append(None if reason in ("stale", "unmapped") else pooled[index][finding].id)
-            fate = (
-                outcome if outcome != "fn" else None,
-                reason,
-                label and label.id,
-                judged_by(label),
-            )
-            cwes = next(iter(finding.cwes), None), taxonomy.cwe_names(finding.cwes)
-            rows.append(
-                (run.name, index, repeat, *fate, *cwes, *(getattr(finding, x) for x in _OWN))
-            )
-    table = {name: column(name, (row[n] for row in rows)) for n, name in enumerate(_COLUMNS)}
+    own = attrgetter(*_OWN)
+    for *place, finding, (outcome, reason, label, _), issue in _judged(scoring):
+        fate = outcome if outcome != "fn" else None, reason, label and label.id, judged_by(label)
+        cwes = next(iter(finding.cwes), None), taxonomy.cwe_names(finding.cwes)
+        rows.append((*place, *fate, *cwes, *own(finding), issue))
+    names = enumerate((*_COLUMNS, "issue"))
+    table = {name: column(name, map(itemgetter(n), rows)) for n, name in names}
     cases = case_columns(scoring.suite.cases, np.asarray(table.pop("index")))
     about = {name: cases[name] for name in ("pair", "language", "difficulty", "tags")}
-    about["issue"] = column("issue", issues)
+    about["issue"] = table.pop("issue")
     return pd.DataFrame({"run": table.pop("run"), "case": cases["case"]} | table | about)

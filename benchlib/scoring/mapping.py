@@ -61,6 +61,7 @@ class Mapper:
             x.id: x for x in suite.all_cases
         }
         self._files: dict[str, CaseFiles] = {}
+        self._inner: dict[tuple[str, str], str] = {}
         # A suite of one project may have been scanned from inside that project.
         first, *others = suite.all_cases
         alone = not others and first.project
@@ -155,15 +156,21 @@ class Mapper:
 
     def inner(self, case: Case, path: str) -> str:
         """A path within a case, spelt as its labels spell it."""
-        files = self._case_files(case)
-        return files.resolve(path) if files.labelled or not case.exhaustive else normal_path(path)
+        if (case.id, path) not in self._inner:
+            files = self._case_files(case)
+            spell = files.resolve if files.labelled or not case.exhaustive else normal_path
+            self._inner[case.id, path] = spell(path)
+        return self._inner[case.id, path]
 
     def _localise(self, case: Case, finding: Finding) -> Finding:
+        path = finding.path and self.inner(case, finding.path)
+        if path == finding.path and not (finding.flow or finding.other_places):
+            return finding
         return finding.with_paths(lambda path: self.inner(case, path))
 
     def _share(self, case: Case, attempt: Attempt) -> CaseAttempt:
         parsed = attempt.parsed
-        unread = tuple(self.inner(case, path) for path in parsed.failed_paths)
+        unread = parsed.failed_paths and tuple(self.inner(case, x) for x in parsed.failed_paths)
         listed = parsed.scanned_paths
         scanned = None if listed is None else frozenset(self.inner(case, path) for path in listed)
         return CaseAttempt(

@@ -1,12 +1,15 @@
 """Judges one attempt's findings against one case's labels."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from math import inf
+from operator import attrgetter
 from posixpath import basename
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from benchlib import taxonomy
 from benchlib.model import Case, Finding, Label, Mode, Span
@@ -14,7 +17,8 @@ from benchlib.scoring.profiles import Profile
 
 NEAR = 5  # lines within which two places in real code are taken for the same
 FAR = 99  # lines; every larger gap counts as this one
-_BLOCK = 20  # lines that share one search
+_FEW = 3  # labels in a file, which are sooner tried than searched
+_IS_SECURITY = attrgetter("security")
 
 
 class Verdict(NamedTuple):
@@ -49,7 +53,9 @@ def sureness(finding: Finding) -> float:
 
 def distance(line: int, spans: tuple[Span, ...], end_line: int | None = None) -> int:
     """From a line, or a range, to the nearest span; 0 if they overlap."""
-    return min([max(first - (end_line or line), line - last, 0) for first, last in spans])
+    if len(spans) == 1:  # as most labels are
+        return max(spans[0][0] - (end_line or line), line - spans[0][1], 0)
+    return min(distance(line, (span,), end_line) for span in spans)
 
 
 def gap(finding: Finding, label: Label) -> int:
@@ -65,52 +71,53 @@ def in_file(finding: Finding, label: Label) -> bool:
 
 
 class LabelIndex:
-    """Looks up a project's labels by file, kind and line, so that no finding tries them all.
+    """Looks up a case's labels by file, kind and line, so that no finding tries them all.
 
-    Searches give positions in `labels`, in rising order.
+    One index serves every attempt at the case. Searches give positions in `labels`, rising.
     """
 
-    def __init__(self, labels: list[Label], of_kind: Callable[[list[Finding], Label], object]):
-        self.labels, self._of_kind = labels, of_kind
+    def __init__(self, case: Case, of_kind: Callable[[list[Finding], Label], object]):
+        self.case, self._of_kind = case, of_kind
+        self.labels = sorted(case.labels, key=lambda x: (not x.vulnerable, x.id, x.lines))
+        self.flaws = sum(label.vulnerable for label in self.labels)  # they come first
         self._by_file: dict[str | None, set[int]] = defaultdict(set)
-        for number, label in enumerate(labels):
+        for number, label in enumerate(self.labels):
             for path in (label.path, *dict(label.other_lines)):
                 self._by_file[path].add(number)
-        self._alike: dict[object, list[int]] = {}
+        self._files: dict[str | None, tuple[list[int], NDArray[np.float64]]] = {}
+        self._alike: dict[object, dict[int, None]] = {}
         self._near: dict[object, list[int]] = {}
 
-    def _in_file(self, finding: Finding) -> list[int]:
-        numbers = sorted(self._by_file[finding.path] | self._by_file[None])
-        return [n for n in numbers if in_file(finding, self.labels[n])]
+    def _in_file(self, finding: Finding) -> tuple[list[int], NDArray[np.float64]]:
+        """The labels in the finding's file, and their spans as rows: label, first, last."""
+        path, labels = finding.path, self.labels
+        if path not in self._files:
+            listed = sorted(self._by_file[path] | self._by_file[None])
+            numbers = [n for n in listed if in_file(finding, labels[n])]
+            spans = [(n, *span) for n in numbers for span in labels[n].lines_in(path)]
+            spans += [(n, -inf, inf) for n in numbers if not labels[n].lines]  # type: ignore[misc]
+            self._files[path] = numbers, np.array(sorted(spans), float).reshape(-1, 3).T
+        return self._files[path]
 
-    def alike(self, finding: Finding) -> list[int]:
+    def alike(self, finding: Finding) -> Collection[int]:
         """The labels in the finding's file that are of its kind."""
         key = finding.path, finding.cwes, finding.rule_id
         if key not in self._alike:
-            there = self._in_file(finding)
-            self._alike[key] = [n for n in there if self._of_kind([finding], self.labels[n])]
+            own = (n for n in self._in_file(finding)[0] if self._of_kind([finding], self.labels[n]))
+            self._alike[key] = dict.fromkeys(own)
         return self._alike[key]
 
     def near(self, finding: Finding, reach: int) -> list[int]:
         """The labels in the finding's file, without most of those that are out of reach."""
-        start = finding.line and finding.line - finding.line % _BLOCK
-        if finding.line and finding.end_line:
-            reach += finding.end_line - finding.line
-        key = finding.path, start, reach
+        numbers, spans = self._in_file(finding)
+        if finding.line is None or len(numbers) <= _FEW:
+            return numbers
+        low, high = finding.line - reach, (finding.end_line or finding.line) + reach
+        key = finding.path, low, high
         if key not in self._near:
-            self._near[key] = [
-                n
-                for n in self._in_file(finding)
-                if start is None
-                or not (label := self.labels[n]).lines
-                or distance(start, label.lines_in(finding.path)) < reach + _BLOCK
-            ]
+            owner, first, last = spans
+            self._near[key] = [*dict.fromkeys(map(int, owner[(first <= high) & (last >= low)]))]
         return self._near[key]
-
-    def gaps(self, finding: Finding) -> dict[int, int]:
-        """The `gap` to each label. Those that are left out are `FAR`."""
-        nearby = self.near(finding, FAR) if finding.line else ()
-        return {n: gap(finding, self.labels[n]) for n in nearby}
 
 
 class Matcher:
@@ -124,6 +131,7 @@ class Matcher:
         self.tolerance = profile.line_tolerance if mode == "location" else None
         self._least = float(taxonomy.CONFIDENCES.get(min_confidence or "", min_confidence or 0))
         self._accepted: dict[object, frozenset[int]] = {}
+        self._indexes: dict[str, LabelIndex] = {}
 
     def counts(self, finding: Finding) -> bool:
         """Style remarks do not, nor findings below the least confidence."""
@@ -131,8 +139,8 @@ class Matcher:
 
     def prepare(self, findings: Sequence[Finding]) -> list[Finding]:
         """The findings that count, in a fixed order."""
-        kept = list(filter(self.counts, findings))
-        kept = [self._narrowed(x) if x.end_line or x.other_ranges else x for x in kept]
+        counted = filter(self.counts if self.min_confidence else _IS_SECURITY, findings)
+        kept = [self._narrowed(x) if x.end_line or x.other_ranges else x for x in counted]
         if self.as_stated:
             kept = [replace(x, cwes=x.stated_cwes) if x.stated_cwes else x for x in kept]
         if self.profile.split_cwes:
@@ -240,58 +248,37 @@ class Matcher:
 
     def _hits(self, finding: Finding, index: LabelIndex, tolerance: int | None) -> list[int]:
         """The labels that are of the finding's kind and in its place."""
-        if tolerance is None:
-            return [
-                n for n in index.alike(finding) if self.in_place(finding, index.labels[n], None)
-            ]
-        return [
-            n
-            for n in index.near(finding, tolerance)
-            if self.of_kind([finding], index.labels[n])
-            and self.in_place(finding, index.labels[n], tolerance)
-        ]
-
-    def _misses(self, flaws: list[Label], spare: list[Finding]) -> Iterator[Verdict]:
-        """Each flaw, with the first spare finding that has its kind right, or else its line."""
-        index = LabelIndex(flaws, self.of_kind)
-        named: dict[int, Finding] = {}
-        near: dict[int, Finding] = {}
-        for finding in spare if flaws else ():
-            for n in index.alike(finding):
-                named.setdefault(n, finding)
-            for n in index.near(finding, 2):
-                if gap(finding, flaws[n]) <= 2:
-                    near.setdefault(n, finding)
-        for n, flaw in enumerate(flaws):
-            reason = "wrong line" if n in named else "wrong class" if n in near else "missed"
-            yield Verdict("fn", reason, flaw, named.get(n) or near.get(n))
+        alike = index.alike(finding)
+        if alike and tolerance is not None:
+            alike = [n for n in index.near(finding, tolerance) if n in alike]
+        return [n for n in alike if self.in_place(finding, index.labels[n], tolerance)]
 
     def _project(self, case: Case, findings: list[Finding]) -> list[Verdict]:
         """Pair findings and flaws one to one, and explain whatever is left."""
-        labels = sorted(case.labels, key=lambda label: (label.id, label.lines))
-        flaws = [label for label in labels if label.vulnerable]
-        traps = [label for label in labels if not label.vulnerable]
-        flaw_index, trap_index = LabelIndex(flaws, self.of_kind), LabelIndex(traps, self.of_kind)
-        tolerance = self.tolerance_in(case)
-        # Any of its places finds a flaw, but a flow may well pass through a safe spot.
-        fits = [
-            [n for spot in x.at_each_place() for n in self._hits(spot, flaw_index, tolerance)]
-            for x in findings
-        ]
-        touched = [self._hits(x, trap_index, tolerance) for x in findings]
+        index = self._indexes.get(case.id)
+        if index is None or index.case is not case:
+            index = self._indexes[case.id] = LabelIndex(case, self.of_kind)
+        labels, tolerance = index.labels, self.tolerance_in(case)
+        fits, touched = [], []
+        for finding in findings:
+            hits = self._hits(finding, index, tolerance)
+            touched.append([n for n in hits if n >= index.flaws])
+            # Any of its places finds a flaw, but a flow may well pass through a safe spot.
+            for spot in finding.at_each_place()[1:]:
+                hits += self._hits(spot, index, tolerance)
+            fits.append([n for n in hits if n < index.flaws])
 
-        pairs = _pair(findings, flaw_index, fits, touched)
-        verdicts = [Verdict("tp", "found", flaws[j], findings[i]) for i, j in pairs.items()]
+        pairs = _pair(findings, index, fits, touched)
+        verdicts = [Verdict("tp", "found", labels[j], findings[i]) for i, j in pairs.items()]
         spare = {i: finding for i, finding in enumerate(findings) if i not in pairs}
-        found = set(pairs.values())
-        missed = [flaw for j, flaw in enumerate(flaws) if j not in found]
-        verdicts += self._misses(missed, list(spare.values()))
+        verdicts += _misses(index, set(pairs.values()), spare.values())
         sprung = set()
         for i, finding in spare.items():
-            twice = flaws[fits[i][0]] if fits[i] else None
+            twice = labels[fits[i][0]] if fits[i] else None
             if touched[i]:
-                gaps = trap_index.gaps(finding)
-                trap = traps[min(touched[i], key=lambda n: (traps[n] in sprung, gaps.get(n, FAR)))]
+                trap = min(
+                    (labels[n] for n in touched[i]), key=lambda x: (x in sprung, gap(finding, x))
+                )
                 # Saying it twice costs nothing on a flaw of such a case, so neither does it here.
                 again = trap in sprung and not case.exhaustive
                 sprung.add(trap)
@@ -307,6 +294,7 @@ class Matcher:
             elif self.profile.false_alarm == "any" and not self._withheld(finding, case):
                 reason = "duplicate" if twice else "unlabelled"
                 verdicts.append(Verdict("fp", reason, twice, finding))
+        traps = labels[index.flaws :]
         return verdicts + [Verdict("tn", "clean", trap) for trap in traps if trap not in sprung]
 
     def _withheld(self, finding: Finding, case: Case) -> bool:
@@ -324,8 +312,24 @@ def _in_another_file(finding: Finding, label: Label, case: Case) -> bool:
     return basename(finding.path) != basename(case.path)
 
 
+def _misses(index: LabelIndex, found: set[int], spare: Collection[Finding]) -> Iterator[Verdict]:
+    """Each other flaw, with the first spare finding that has its kind right, or else its line."""
+    missed = set(range(index.flaws)) - found
+    named: dict[int, Finding] = {}
+    near: dict[int, Finding] = {}
+    for finding in spare if missed else ():
+        for n in index.alike(finding):
+            named.setdefault(n, finding)
+        for n in missed.intersection(index.near(finding, 2)):
+            if gap(finding, index.labels[n]) <= 2:
+                near.setdefault(n, finding)
+    for n in sorted(missed):
+        reason = "wrong line" if n in named else "wrong class" if n in near else "missed"
+        yield Verdict("fn", reason, index.labels[n], named.get(n) or near.get(n))
+
+
 def _pair(
-    findings: list[Finding], flaws: LabelIndex, fits: list[list[int]], traps: list[list[int]]
+    findings: list[Finding], index: LabelIndex, fits: list[list[int]], traps: list[list[int]]
 ) -> dict[int, int]:
     """A maximum matching, finding index -> flaw index.
 
@@ -336,13 +340,12 @@ def _pair(
         return {}
     from scipy.optimize import linear_sum_assignment
 
-    step = 100 * (len(flaws.labels) + 1)
-    worth = np.zeros((len(rows), len(flaws.labels)))
+    step = 100 * (index.flaws + 1)
+    worth = np.zeros((len(rows), index.flaws))
     for row, i in enumerate(rows):
         prize = step * step + step * bool(traps[i])
         worth[row, fits[i]] = prize - FAR
-        for j, lines in flaws.gaps(findings[i]).items():
-            if worth[row, j]:
-                worth[row, j] = prize - lines
+        for j in set(fits[i]).intersection(index.near(findings[i], FAR)):
+            worth[row, j] = prize - gap(findings[i], index.labels[j])
     chosen = zip(*linear_sum_assignment(worth, maximize=True), strict=True)
     return {rows[row]: int(j) for row, j in chosen if worth[row, j]}

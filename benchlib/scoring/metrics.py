@@ -23,10 +23,8 @@ SHARES = {
 
 def divide(top: Array, bottom: Array) -> Array:
     """NaN where there is nothing below the line, rounding dust included."""
-    top, bottom = np.broadcast_arrays(np.asarray(top, float), np.asarray(bottom, float))
-    result = np.full(top.shape, np.nan)
-    np.divide(top, bottom, out=result, where=np.abs(bottom) > 1e-9)
-    return result
+    bottom = np.asarray(bottom, float)
+    return np.asarray(np.asarray(top, float) / np.where(np.abs(bottom) > 1e-9, bottom, np.nan))
 
 
 def four_counts(name: str, counts: Array) -> Array:
@@ -53,4 +51,6 @@ def rate(name: str, counts: Array) -> Array:
 def mean_rate(name: str, counts: Array) -> Array:
     """The mean over the second-last axis (classes) where the rate is defined."""
     rates = rate(name, counts)
+    if rates.shape[-1] == 1:
+        return rates[..., 0]
     return divide(np.nansum(rates, -1), np.isfinite(rates).sum(-1))

@@ -21,9 +21,10 @@ class PooledCase(NamedTuple):
     issues: dict[Finding, Issue]
 
 
-def pooled_cases(scoring: Scoring) -> Iterator[PooledCase]:
+def pooled_cases(
+    scoring: Scoring, shares: dict[str, dict[str, list[CaseAttempt]]]
+) -> Iterator[PooledCase]:
     """Every finding is pooled, counted or not, so that a filter does not change an issue's id."""
-    shares = {run.name: scoring.mapper.share_out(run)[0] for run in scoring.runs}
     left_out = {run.name: scoring.judge.scope(run) for run in scoring.runs}
     for case in scoring.suite.cases:
         held = {
@@ -83,7 +84,8 @@ def gather(
     """Every run's answers, as sets of issues. Labels play no part."""
     scoring = set_up(suite, runs, "file", None, root, min_confidence)
     answers: dict[str, Answers] = {run.name: {} for run in scoring.runs}
-    for pooled in pooled_cases(scoring):
+    shared = {run.name: scoring.mapper.share_out(run)[0] for run in scoring.runs}
+    for pooled in pooled_cases(scoring, shared):
         for run in (run for run in scoring.runs if run.name in pooled.attempts):
             shares = sorted(pooled.attempts[run.name], key=lambda x: x.attempt.repeat)
             own = [_answer(scoring, pooled, share) for share in shares]

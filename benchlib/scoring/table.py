@@ -3,6 +3,8 @@
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -46,8 +48,8 @@ _DTYPES = {
 
 def column(name: str, values: Iterable[object]) -> Any:
     """The values as an array of the column's dtype."""
-    dtype = _DTYPES.get(name, TEXT)
-    return pd.Series(np.fromiter(values, object), dtype=object).astype(dtype).array
+    objects = np.fromiter(values, object)
+    return pd.Series(objects, dtype=object, copy=False).astype(_DTYPES.get(name, TEXT)).array
 
 
 def case_columns(cases: Sequence[Case], index: Any) -> dict[str, Any]:
@@ -196,15 +198,14 @@ def run_rows(run: Run, judge: Judge, mapper: Mapper, out_of_scope: bool) -> list
 
 
 def unjudged_issues(
-    suite: Suite, each: list[list[Any]]
+    suite: Suite, each: list[list[Row]]
 ) -> dict[tuple[int, int], tuple[Finding, Issue]]:
     """The finding and the issue of each unjudged row, by the numbers of its run and its row."""
     cases: dict[int, dict[tuple[int, int], dict[int, Finding]]] = defaultdict(dict)
     for run, rows in enumerate(each):
         for number, row in enumerate(rows):
-            if finding := row[-1]:
-                index, repeat = row[:2]
-                cases[index].setdefault((run, repeat), {})[number] = finding
+            if row.issue:
+                cases[row.number].setdefault((run, row.repeat), {})[number] = row.issue
     found: dict[tuple[int, int], tuple[Finding, Issue]] = {}
     for index, attempts in cases.items():
         issues = merge(suite.root, suite.cases[index], [x.values() for x in attempts.values()])
@@ -251,18 +252,20 @@ def verdicts_of(scoring: Scoring, out_of_scope: bool) -> pd.DataFrame:
     suite, runs, judge, mapper = scoring
     each = [run_rows(run, judge, mapper, out_of_scope) for run in runs]
     owner = np.repeat(np.arange(len(runs)), [*map(len, each)])
-    values = [*zip(*(row for rows in each for row in rows), strict=True)] or [()] * len(Row._fields)
+    rows = [*chain.from_iterable(each)]
+    body = {x: column(x, map(attrgetter(x), rows)) for x in Row.__struct_fields__ if x != "issue"}
     issues: list[str | None] = [None] * len(owner)
     starts = np.cumsum([0, *map(len, each)])
     for (run, number), (_, issue) in unjudged_issues(suite, each).items():
         issues[starts[run] + number] = issue.id
-    values[-1] = tuple(issues)
-    body = {name: column(name, own) for name, own in zip(Row._fields, values, strict=True)}
+    body["issue"] = column("issue", issues)
+    del each, rows  # the rows are as large as the table
     index, weight = (np.asarray(body.pop(name)) for name in ("number", "weight"))
     columns = {"run": column("run", (run.name for run in runs))[owner]}
     columns |= case_columns(suite.cases, index) | body
-    columns |= {count: weight * (body["outcome"] == count) for count in COUNTS}
-    columns |= {x: weight * (body["reason"] == x) for x in ("unjudged", "confirmed", "ignored")}
+    outcome, reason = np.asarray(body["outcome"]), np.asarray(body["reason"])
+    columns |= {count: weight * (outcome == count) for count in COUNTS}
+    columns |= {x: weight * (reason == x) for x in ("unjudged", "confirmed", "ignored")}
     # Without the base of a diff, so that runs in two views can be compared.
     plans = [{k: v[0].partition("..")[0] for k, v in (x.scope or {}).items()} for x in runs]
     planned = zip(owner.tolist(), np.asarray(columns["case"]), strict=True)
@@ -277,4 +280,5 @@ def verdicts_of(scoring: Scoring, out_of_scope: bool) -> pd.DataFrame:
     about["mode"], about["overall"] = [rules[1]] * len(runs), [rules[0].overall] * len(runs)
     about["rules"] = [rules_digest(*rules)] * len(runs)
     about["signature"] = [signature(suite, *rules)] * len(runs)
-    return pd.DataFrame(columns | {name: column(name, own)[owner] for name, own in about.items()})
+    columns |= {name: column(name, own)[owner] for name, own in about.items()}
+    return pd.DataFrame(columns, copy=False)

@@ -2,13 +2,14 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from benchlib import taxonomy
 from benchlib.errors import InputWarning
-from benchlib.model import UNKNOWN_SOURCE, Case, Finding, Label, Run, Suite
+from benchlib.model import UNKNOWN_SOURCE, Case, Finding, Label, Run, Span, Suite
 from benchlib.scoring import decided
 from benchlib.scoring.mapping import CaseAttempt
 from benchlib.scoring.matching import NEAR, Matcher, Verdict, distance
@@ -16,9 +17,10 @@ from benchlib.suites import sources
 
 _UNKNOWN = float("nan")
 _WAITING = ("unjudged", "ignored")  # reasons of findings that have a row, but no outcome
+_SPREAD = ("attempts", "completed", "first_try", "seconds", "cost", "extra")
 
 
-class Row(NamedTuple):
+class Row(Struct, gc=False):
     """What varies within a case. `score` adds the columns of the run and of the case."""
 
     number: int = -1  # of the case
@@ -32,8 +34,8 @@ class Row(NamedTuple):
     weight: float = 0
     attempts: float = 0
     completed: float = 0
-    first_try: float = 0
-    missing: bool = False
+    first_try: float = 0  # completed, and not only on a retry
+    missing: bool = False  # the run should hold this attempt, and does not
     finding: str | None = None
     rule_id: str | None = None
     path: str | None = None
@@ -41,8 +43,8 @@ class Row(NamedTuple):
     cwe: int | None = None
     seconds: float = _UNKNOWN
     cost: float = _UNKNOWN
-    extra: float = 0
-    unread: tuple[str, ...] = ()
+    extra: float = 0  # findings that are in no count, as the case was decided without them
+    unread: tuple[str, ...] = ()  # files that a scanner went on without
     decision: str | None = None
     judge: str | None = None
     prediction: str | None = None  # this and the next three are the fields of a `Prediction`
@@ -53,19 +55,6 @@ class Row(NamedTuple):
     issue: Finding | None = None  # the finding itself, until `score` has pooled the unjudged ones
 
 
-class _Effort(NamedTuple):
-    """What one attempt adds to the table, besides its verdicts."""
-
-    attempts: int = 0
-    completed: float = 0
-    first_try: float = 0  # completed, and not only on a retry
-    missing: bool = False  # the run should hold this attempt, and does not
-    seconds: float | None = None
-    cost: float | None = None
-    extra: int = 0  # findings that are in no count, as the case was decided without them
-    unread: tuple[str, ...] = ()  # files that a scanner went on without
-
-
 def _unanswered(case: Case, reason: str, counted: bool) -> list[Verdict]:
     """No answer finds no flaw and clears nothing."""
     labels = case.labels
@@ -73,14 +62,14 @@ def _unanswered(case: Case, reason: str, counted: bool) -> list[Verdict]:
     return verdicts or [Verdict(None, reason, None)]
 
 
-def _in_change(case: Case, verdict: Verdict, unread: tuple[str, ...]) -> str | None:
+def _in_change(
+    changed: dict[str, tuple[Span, ...]], verdict: Verdict, unread: tuple[str, ...]
+) -> str:
     """For a pull request, whether a row's finding is `new` or in `untouched` code.
 
     Other rows are `none`, or `unread` if the tool could not read a changed file.
     """
-    if case.changed is None:
-        return None
-    changed, finding = dict(case.changed), verdict.finding
+    finding = verdict.finding
     if not finding or not (verdict.outcome in ("tp", "fp") or verdict.reason in _WAITING):
         return "none" if changed.keys().isdisjoint(unread) else "unread"
     for spot in finding.at_each_place():
@@ -206,113 +195,96 @@ class Judge:
     def wanted(self, verdict: Verdict, case: Case) -> bool:
         """Filters choose whole cases; in a project they also choose among its labels."""
         filters, label = self.suite.filters, verdict.label
-        name = self._class(verdict, case)
+        if filters.vuln_class and self._class(verdict, case) not in filters.vuln_class:
+            return False
         safe = label is not None and not label.vulnerable and not label.decision
-        return (not filters.vuln_class or name in filters.vuln_class) and not (
-            filters.positive_only if safe else filters.negative_only
-        )
+        return not (filters.positive_only if safe else filters.negative_only)
 
-    def unscored(self, index: int, case: Case, why: str, missing: bool) -> Iterator[Row]:
-        verdicts = _unanswered(case, "out of scope", False)
-        yield from self._rows(index, case, 0, verdicts, why, 0, _Effort(missing=missing))
+    def unscored(self, index: int, case: Case, why: str, missing: bool) -> list[Row]:
+        whole = Row(index, status=why, missing=missing)
+        return self._rows(case, _unanswered(case, "out of scope", False), whole)
 
     def rows(
         self, index: int, case: Case, answers: list[CaseAttempt], repeats: int, planned: bool
-    ) -> Iterator[Row]:
+    ) -> list[Row]:
         """Counts are averaged over the completed repeats, else over those that gave any evidence.
 
         With neither, flaws are misses.
         """
         judged = [self.attempt(case, answer) for answer in answers]
-        judged += [("not_attempted", False, None)] * (repeats - len(answers))
+        numbers = [answer.attempt.repeat for answer in answers]
+        if lacking := max(repeats - len(answers), 0):
+            judged += [("not_attempted", False, None)] * lacking
+            numbers += [n for n in range(1, repeats + 1) if n not in numbers]
         if len(judged) > 1 and any(done == 1 for _, done, _ in judged):
             judged = [
                 (status, done, found if done == 1 else None) for status, done, found in judged
             ]
         usable = sum([verdicts is not None for _, _, verdicts in judged])
-        weight = 1 / (usable or len(judged))
-        made = [answer.attempt.repeat for answer in answers]
-        numbers = made + [n for n in range(1, len(judged) + 1) if n not in made]
+        weight, rows = 1 / (usable or len(judged)), []
         for i, (status, completed, verdicts) in enumerate(judged):
-            extra, unread = 0, tuple[str, ...]()
-            if verdicts is not None:
-                extra, unread = self._extra(answers[i], verdicts), tuple(sorted(answers[i].unread))
+            whole = Row(index, numbers[i], status=status, weight=weight, attempts=1)
+            if i < len(answers):
+                self._add_effort(whole, answers[i], completed, verdicts)
             else:
+                whole.missing = planned
+            if verdicts is None:
                 reason = "not attempted" if status == "not_attempted" else "tool error"
                 verdicts = _unanswered(case, reason, counted=not usable) + decided.pool_missed(case)
-            if i < len(answers):
-                attempt = answers[i].attempt
-                cost = attempt.usage.cost
-                if cost is not None and attempt.case is None:
-                    cost /= len(self.suite.all_cases)
-                first_try = completed if attempt.first_status in (None, "ok", status) else 0
-                effort = _Effort(
-                    1, completed, first_try, False, attempt.seconds, cost, extra, unread
-                )
-            else:
-                effort = _Effort(1, missing=planned)
-            yield from self._rows(index, case, numbers[i], verdicts, status, weight, effort)
+            rows += self._rows(case, verdicts, whole)
+        return rows
 
-    def _extra(self, answer: CaseAttempt, verdicts: list[Verdict]) -> int:
-        told = sum(map(self.matcher.counts, answer.findings))
-        counted = sum(x.outcome in ("tp", "fp") or x.reason in _WAITING for x in verdicts)
-        return max(told - counted, 0)
+    def _add_effort(
+        self, row: Row, answer: CaseAttempt, completed: float, verdicts: list[Verdict] | None
+    ) -> None:
+        """What an attempt adds to the table, besides its verdicts."""
+        attempt, cost = answer.attempt, answer.attempt.usage.cost
+        row.completed = completed
+        row.first_try = completed if attempt.first_status in (None, "ok", row.status) else 0
+        if attempt.seconds is not None:
+            row.seconds = attempt.seconds
+        if cost is not None:
+            row.cost = cost / len(self.suite.all_cases) if attempt.case is None else cost
+        if verdicts is not None and answer.unread:
+            row.unread = tuple(sorted(answer.unread))
+        if verdicts is not None and answer.findings:
+            told = sum(map(self.matcher.counts, answer.findings))
+            counted = [x for x in verdicts if x.outcome in ("tp", "fp") or x.reason in _WAITING]
+            row.extra = max(told - len(counted), 0)
 
-    def _rows(
-        self,
-        index: int,
-        case: Case,
-        repeat: int,
-        verdicts: list[Verdict],
-        status: str,
-        weight: float,
-        effort: _Effort,
-    ) -> Iterator[Row]:
-        attempts, completed, first_try, missing, seconds, cost, extra, unread = effort
+    def _rows(self, case: Case, verdicts: list[Verdict], whole: Row) -> list[Row]:
+        """`whole` is the row of the attempt, which has no verdict yet."""
         if not verdicts:  # the case has no label, and the tool said nothing
             verdicts = [Verdict(None, "no finding", None)]
         elif case.project:
             verdicts = [x for x in verdicts if self.wanted(x, case)]
             verdicts = verdicts or [Verdict(None, "out of scope", None)]
-        # An attempt is spread over its rows, so that any group of rows can simply be summed.
-        part = 1 / len(verdicts)
-        for verdict in verdicts:
-            outcome, reason, label, finding = verdict
-            prediction = label.prediction if label and outcome else None
+        rows = [whole]
+        if len(verdicts) > 1:
+            # An attempt is spread over its rows, so that any group of rows can simply be summed.
+            for name in _SPREAD:
+                setattr(whole, name, getattr(whole, name) * (1 / len(verdicts)))
+            rows = [replace(whole) for _ in verdicts]
+        for row, verdict in zip(rows, verdicts, strict=True):
+            row.outcome, row.reason, label, finding = verdict
+            if not (row.outcome or row.reason in _WAITING):
+                row.weight = 0
             # The column `label` is for the suite's own, on which recall and its kin rest.
-            label, decision = (None, label) if label and label.decision else (label, None)
-            yield Row(
-                index,
-                repeat,
-                label.id if label else None,
-                label.vulnerable if label else None,
-                label.vuln_class if label else self._class(verdict, case),
-                outcome,
-                reason,
-                status,
-                weight if outcome or reason in _WAITING else 0.0,
-                attempts * part,
-                completed * part,
-                first_try * part,
-                missing,
-                finding.title if finding else None,
-                (finding.rule_id or taxonomy.cwe_names(finding.cwes)) if finding else None,
-                finding.path if finding else None,
-                finding.line if finding else None,
-                finding.cwes[0] if finding and finding.cwes else None,
-                _UNKNOWN if seconds is None else seconds * part,
-                _UNKNOWN if cost is None else cost * part,
-                extra * part,
-                unread,
-                decision.id if decision else None,
-                judged_by(verdict.label),
-                prediction.id if prediction else None,
-                prediction.said if prediction else None,
-                prediction.audit if prediction else None,
-                prediction.truth if prediction else None,
-                _in_change(case, verdict, unread),
-                finding if reason == "unjudged" else None,
-            )
+            if label and not label.decision:
+                row.label, row.vulnerable = label.id, label.vulnerable
+            elif label:
+                row.decision = label.id
+            row.vuln_class, row.judge = self._class(verdict, case), judged_by(label)
+            if label and label.prediction and row.outcome:
+                row.prediction, row.predicted, row.audit, row.audited = astuple(label.prediction)
+            if finding:
+                row.finding, row.path, row.line = finding.title, finding.path, finding.line
+                row.rule_id = finding.rule_id or taxonomy.cwe_names(finding.cwes)
+                row.cwe = finding.cwes[0] if finding.cwes else None
+                row.issue = finding if row.reason == "unjudged" else None
+            if case.changed is not None:
+                row.change = _in_change(dict(case.changed), verdict, row.unread)
+        return rows
 
 
 def unmapped_row(finding: Finding) -> Row:
@@ -320,4 +292,4 @@ def unmapped_row(finding: Finding) -> Row:
     about = Row(
         finding=finding.title, rule_id=finding.rule_id, path=finding.path, line=finding.line
     )
-    return about._replace(reason="unlabelled", status="unmapped")
+    return replace(about, reason="unlabelled", status="unmapped")

@@ -81,6 +81,8 @@ def choose_metric(metric: str) -> str:
 
 
 def take(rows: Rows, which: NDArray[Any]) -> Rows:
+    if which.dtype == bool:  # or each column would search the mask anew
+        which = np.flatnonzero(which)
     return {name: column[which] for name, column in rows.items()}
 
 
@@ -103,8 +105,10 @@ def by_run(verdicts: pd.DataFrame) -> dict[str, Rows]:
 
 def codes(*columns: NDArray[Any]) -> NDArray[np.intp]:
     """Numbers from 0, equal for the rows that agree in every column."""
-    joint = np.zeros(len(columns[0]), np.intp)
-    for column in columns:
+    joint = pd.factorize(columns[0])[0]
+    if len(columns) == 1 and (joint < 0).any():  # a missing value gets a number too
+        return pd.factorize(joint)[0]
+    for column in columns[1:]:
         own, values = pd.factorize(column)
         joint = pd.factorize(joint * (len(values) + 1) + own + 1)[0]
     return joint
