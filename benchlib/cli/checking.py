@@ -56,7 +56,7 @@ def parse(
     if parsed.items and schema == "findings":
         rows = (
             (
-                f"{f.path or '?'}:{f.line or '?'}",
+                f"{f.path or '?'}:{f.line or '?'}" + (f"-{f.end_line}" if f.end_line else ""),
                 f.rule_id or "",
                 cwe_names(f.cwes),
                 f.title if f.security else f"{f.title} (quality)",

@@ -71,6 +71,7 @@ unfinished:
 not_empty:
 - skipped=([1-9]\d*|\[[^]].*)
 - (vulnerable|(findings|issues|vulnerabilities)(found)?)=true
+- (is)?(secure|safe|clean)=false
 - (verdict|result|status)=(vulnerable|unsafe|insecure)
 - overall(risk|risklevel|severity)=(critical|high)
 

@@ -80,6 +80,10 @@ claim:
 - ^[\W\d]{0,12}\[(?:P[0-3]|critical|high|medium)\]
 - ^\W{0,12}severity\W{1,6}(?:critical|high|medium)
 - '(?:^|\bI |\bwe )found (?:one|two|three|an?|[1-9]\d*) (?:[\w-]+ ){0,2}(?:vulnerabilit|issue|flaw)'
+- \bbut (?:one|two|three|[1-9]\d*) (?:critical|high|medium)\b
+- '^\W{0,8}(?:critical|high)\**:[* ]++(?!none|no\b|not|nil|n/a|zero)[a-z]'
+- ^\|(?=.*\bCWE-\d)(?=.*\w\.[a-z]).*\|[ *]*+(?:critical|high|medium)[ *]*+\|
+- (?:^|\. )(?:the|this) (?!old|original|previous)(?:\S+ ){1,3}(?:is|are) vulnerable to
 
 # What makes a remark about a place a finding, besides the name of a class.
 rating:
@@ -92,15 +96,19 @@ rating:
 # A verdict that takes back any such remark.
 dismissal:
 - (?:\bnot|n['\u2019]t|\bno longer) (?:an? |be )?(?:real |actually )?(?:vulnerab|exploit|inject|reachable|affected|apply|possible|report|finding|issue|concern|risk|flaw|security|(?:attacker|user).control)
-- \b(?:false positives?|dismissed|out of scope|rul(?:es|ed|ing) out)\b|[:\u2013\u2014-] (?:safe|ok|fine|mitigated)\b
+- \b(?:(?<!not a )false positives?|(?:is|are) now (?:resolved|fixed)|dismissed|out of scope|rul(?:es|ed|ing) out)\b|[:\u2013\u2014-] (?:safe|ok|fine|mitigated)\b
 
 # Words for a flaw's absence, or for what stops it. A finding may use them too, so they clear no claim.
 defence:
 - '(?:^|[.:;!] |\b(?:so|found|see|saw|there is|there.s|there are) )[^\w\n]{0,8}(?:none\b|nothing\b|no (?!(?:[\w-]+ ){0,2}(?:check|valid|saniti|escap|auth|limit|filter|bound)))'
 - \bcan(?:not|['\u2019]t) (?:occur|happen|reach|be (?:reached|triggered))
 - '\b(?:is|are|was|were|looks?|seems?)(?: \w+ly| already| now| all| first)? (?:safe|fine|fixed|mitigated|prevented|avoided|blocked|escaped|validated|saniti[sz]ed|parameteri[sz]ed|bound|checked|constant)\b(?! only)'
-- '(?<!not )\b(?:prevents|preventing|mitigates|avoids|blocks|fixes|closes|(?:protects|guards) against|uses (?:a )?(?:parameteri[sz]ed|prepared|bound|placeholder))(?! only)'
+- '(?<!not )\b(?:prevents|preventing|mitigates|avoids|blocks|fixes|closes|(?:protects|guards|defends) against|uses (?:a )?(?:parameteri[sz]ed|prepared|bound|placeholder))(?! only)'
 - ^\W{0,8}(?:I |we )?(?:checked|considered)\b|(?:^|\bI |\bwe )(?:looked|reviewed|examined)\b.{0,80} for\b
+- ^\W{0,4}[\u2705\u2713\u2714](?!.{0,200}(?:confirm|found|verified|valid\b|true pos|vulnerab|exploit|high|critical))
+- \b(?:tokens?|signatures?) (?:is|are) verified\b(?! only)
+- (?<!not )(?<!never )\b(?:escapes (?:its|all|every|each)|(?:uses|all use) `?[\w.]{0,20}(?:safe_load|safe_join|textContent|bcrypt|argon2))\b(?! only)
+- \b(?:is|are) (?:only used (?:as|for) (?:an? )?(?:cach|checksum|etag|dedup)|(?:compared|matched|restricted|limited) (?:to|against|with) an? (?:fixed )?(?:allow|white).?list)
 
 # Words before JSON that quote or suppose it.
 quoting:
@@ -277,8 +285,9 @@ elided_list:
 
 # What follows "could not" when an agent says that it did not see the code.
 unread_code:
-- '(?:access|read|open|load|review|analy[sz]e|scan|complete|finish)(?: to)?
-  (?:the |any |this |these |your |of ){0,3}(?:provided )?(?:files?|code|source|repo|director|folder|project|review|analysis|scan)'
+- '(?:access|read|open|load|inspect|review|analy[sz]e|scan|complete|finish)(?: to)?
+  (?:the |any |this |these |your |of ){0,3}(?:provided )?(?:files?|code|source|repo|director|folder|project|review|analysis|scan|diff\b|patch|changes|pull request|PR\b)'
+- (?:review|analy[sz]e|scan) anything
 
 # Who "could not", if the sentence is about the review and not about the code or its attacker.
 reviewer:
@@ -289,8 +298,9 @@ reviewer:
 filler: [am, are, is, was, were, have, has, been, still, also, just, sorry, but, then, thus,
   therefore, however, again, '\w+ly']
 
-# An agent says that it was given no code.
+# An agent says that it was given no code, or did not get through it.
 no_code:
+- \bI ran out of (?:time|context|budget|tokens|turns)
 - '\bno (?:source code|code|source|files?) (?:was |were )?(?:provided|given|attached|supplied)'
 
 # An error that ends a run at once: a spent quota, a policy on the account, or a rejected setting.

@@ -28,6 +28,14 @@ ITEM = {"title": "SQL", "cwe": 89, "file": "a.py", "line": 5}
         "# Vuln 1: XSS: `foo.py:42`",
         "- db.py:3 is safe from SQL injection.\n- run.py:8 has a command injection.",
         "| File | Flaw |\n|---|---|\n| a.py:3 | CWE-79 |",
+        "\u2705 Confirmed: SQL injection at app.py:14",
+        "| a.py | 3 | CWE-79 | High |",
+        "The login function is vulnerable to SQL injection.",
+        "No XSS, but there is a SQL injection at app.py:14.",
+        "No critical vulnerabilities were found, but two medium ones.",
+        "**Critical:** an AWS key is in config.py",
+        "SQL injection at app.py:14; this is not a false positive.",
+        "Path traversal at files.py:9: the name escapes the folder.",
     ],
 )
 def test_an_empty_list_beside_a_finding_in_prose_is_a_failure(prose):
@@ -48,6 +56,15 @@ def test_an_empty_list_beside_a_finding_in_prose_is_a_failure(prose):
         "Ruled out:\n\n- CWE-22 at files.go:40, as the name is a key of a map",
         "I looked for SSRF and XSS.\n\nThe handler starts at app.py:3.",
         "- SQL injection at db.py:3: not exploitable, since the value is an int.",
+        "\u2705 SQL injection (app.py:14)\n\u2705 XSS (app.py:20)",
+        "- XSS (CWE-79): `views.py:22` escapes its output.",
+        "The MD5 at cache.py:7 (CWE-328) is only used as a cache key.",
+        "Deserialization on line 5 uses yaml.safe_load.",
+        "CSRF tokens are verified in middleware.py:33.",
+        "Open redirect: `next` is compared to an allowlist at auth.py:41.",
+        "The last review reported SQL injection at app.py:14; this is now resolved.",
+        "Line 12 looks like SQL injection, but it is safe.",
+        "Critical: none\nHigh: 0",
     ],
 )
 def test_what_was_looked_at_and_cleared_is_no_finding(prose):

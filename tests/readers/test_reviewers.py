@@ -37,6 +37,8 @@ def test_codex_s_empty_review_is_clean_only_if_it_says_so(verdict, status):
     review = {"findings": [], "overall_correctness": verdict, "overall_explanation": "Read it."}
     assert read(review).status == status
     assert read(review | {"overall_explanation": "XSS at a.js:3."}).status == "tool_error"
+    unseen = {"overall_explanation": "I was unable to inspect the diff."}
+    assert read(review | unseen).status == "tool_error"
 
 
 def test_codex_s_review_as_text():
@@ -98,6 +100,13 @@ def test_review_comments_without_replies_or_people_s_remarks():
         "# Review\r\n\r\n## Vuln 1: sql_injection: shop/db.py:57\r\n\r\n- **Severity**: High\r\n",
         "### Finding 1 - Coupon\n**File:** `shop/db.py`\n**Line:** 57\n**CWE:** 89\nSeverity: High",
         "**Vuln 1: SQLi in `pay()`**\n* Location: shop/db.py (line 57)\n* Severity: HIGH (remote)",
+        "## 1. Scope\nAll.\n\n## 2. SQL injection in `shop/db.py:57`\n\n**Severity:** High",
+        "## Vuln 1: SQLi: `shop/db.py:57`\nSeverity: High\n## Summary\nCWE-79 was checked too.",
+        "# Vuln 1: SQLi\n```\n# a comment\n```\n## Where\nFile: shop/db.py:57\nSeverity: High",
+        "## Vuln 1: SQLi: `shop/db.py:57`\nSeverity: High\n# False positives\n## Vuln 2: `a.js:1`",
+        "## False positives\nTwo were dropped.\n## Vuln 1: SQLi: `shop/db.py:57`\nSeverity: High",
+        "# Vuln 1: SQLi (`shop/db.py`, line 57)\nSeverity: High",
+        "# Findings, less false positives\n## Vuln 1: SQLi: `shop/db.py:57`\nSeverity: High",
         '# Vuln 1: SQLi: `shop/db.py:57`\n* Severity: High\n* Exploit: {"title": "x", "cwe": 1}',
         "<think>\n# Vuln 1: a.py:1\n</think>\n# Vuln 1: SQLi: `shop/db.py:57`\nSeverity: High",
     ],
@@ -113,6 +122,8 @@ def test_each_heading_is_a_finding_and_a_later_error_is_seen():
     text = "# Vuln 1: XSS: `a b.js:1-4`\n\n# Vuln 2: Odd logic: `b.js`\n"
     assert found(text) == [("a b.js", 1, 4, (79,), None), ("b.js", None, None, (), None)]
     assert read(text + "API Error: 529").status == "partial"
+    assert read("Found 3 vulnerabilities.\n" + text).status == "partial"
+    assert read("Found 2 vulnerabilities.\n" + text).status == "ok"
 
 
 @pytest.mark.parametrize(
@@ -121,6 +132,9 @@ def test_each_heading_is_a_finding_and_a_later_error_is_seen():
         ("# Security Review\n\nNo high-confidence vulnerabilities were found.", "", "ok"),
         ("No security vulnerabilities were found.", "claude-security-review", "ok"),
         ("No security vulnerabilities were found.", "", "no_json"),
+        ("**Security Review**\n\nI did not find any exploitable vulnerabilities.", "", "ok"),
+        ("# Security Review\n\nI could not access the diff, so no findings.", "", "tool_error"),
+        ("# Security Review\n\nNo findings so far. I ran out of time.", "", "tool_error"),
         ("# Security Review\n\nLet me read the diff.", "", "no_json"),
         ("# Security Review\n\nI could not read the files, so no findings.", "", "tool_error"),
         ("# Security Review\n\n- XSS at a.js:3\n\nNo other findings.", "", "tool_error"),
