@@ -77,6 +77,7 @@ class Attempts:
             "language": pd.factorize(rows["language"][_firsts(cell)], sort=True),
             "class": pd.factorize(rows["vuln_class"][_firsts(cell)], sort=True),
         }
+        self.is_pull_request = np.bincount(case, pd.notna(rows["change"])) > 0
         self.by_class = "mean" in rows["overall"][:1]
         self._add_endings(rows, case)
         self._add_counts(rows, cell)
@@ -270,7 +271,12 @@ class Evidence:
         confirmed = self.totals(flaws.found[by_issues[own.case_of[flaws.cells]]])[0]
         if confirmed >= 10 or not (len(own.issue_ids) and by_issues.any()):
             return flaws.among(np.zeros(len(flaws.cells), bool))
-        return self.issues.among(by_issues[own.case_of[self.issues.cells]])
+        cases = own.case_of[self.issues.cells]
+        # In an ordinary pull request they are noise, so fewer is no loss. But a suite of nothing
+        # else has only them to tell a quieter tool from one that went blind.
+        if not (own.flaw_triaged.all() and own.is_pull_request[cases].all()):
+            by_issues = by_issues & ~own.is_pull_request
+        return self.issues.among(by_issues[cases])
 
     @property
     def goes_by_issues(self) -> bool:
