@@ -106,11 +106,11 @@ def leads_to(above: str, folder: str) -> bool:
 
 
 class CaseFiles:
-    """The files of one case: those that its labels name, and those on disk."""
+    """The files of one case: those that its labels or its change name, and those on disk."""
 
     def __init__(self, case: Case, suite_root: Path, scan_root: str | None = None) -> None:
         self.case, self.suite_root, self.scan_root = case, suite_root, scan_root
-        self.labelled = case.labelled_files
+        self.labelled = case.labelled_files.union(dict(case.changed or ()))
 
     @cached_property
     def _folder(self) -> Path:

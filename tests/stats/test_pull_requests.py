@@ -36,6 +36,12 @@ def test_new_findings_are_on_or_near_the_changed_lines(tmp_path):
     assert (row.new_findings, row.untouched_findings, row.quiet) == (0.75, 0.75, 0.5)
 
 
+@pytest.mark.parametrize("path", ["/home/ci/work/app.py", "App.py"])
+def test_a_changed_file_may_be_spelt_like_a_labelled_one(tmp_path, path):
+    row = bl.summarize(bl.score(suite_of(tmp_path, 1), run_of("a", {"pr0": [at(21, path)]})))
+    assert (row.iloc[0].new_findings, row.iloc[0].quiet) == (1, 0)
+
+
 @pytest.mark.parametrize(
     "failure", [Parsed("timeout"), Parsed("partial", failed_paths=("app.py",))]
 )
@@ -61,3 +67,22 @@ def test_the_gate_counts_what_a_pull_request_changed(tmp_path, fixes, changes, m
     else:
         outcome = bl.compare_findings(suite, runs, "a", "b")
     assert outcome.passed == passes, outcome.reasons
+
+
+@pytest.mark.parametrize("noise", [at(21), at(90)])
+@pytest.mark.parametrize(
+    ("fixes", "kept", "passes"), [(20, 20, True), (20, 5, False), (0, 0, False)]
+)
+def test_a_quieter_tool_passes_if_it_still_finds_the_flaws(tmp_path, noise, fixes, kept, passes):
+    runs = [
+        run_of(
+            name,
+            {f"fix{n}": [at(5, "db.py")] * (n < found) for n in range(fixes)}
+            | {f"pr{n}": said for n in range(20)},
+        )
+        for name, found, said in (("a", fixes, [noise]), ("b", kept, []))
+    ]
+    suite = suite_of(tmp_path, 20, fixes)
+    assert bl.compare_findings(suite, runs, "a", "b").passed == passes
+    if fixes:
+        assert bl.compare(bl.score(suite, runs), "a", "b").passed == passes
