@@ -1,5 +1,6 @@
 """suite mine, add and fetch."""
 
+import os
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -62,6 +63,8 @@ def _add_ticked(request: "Addition", sheet: Path, given: str | None) -> int:
             try:
                 if not (name := given or row.repository):
                     raise InputError("it names no repository; add --git")
+                if not (given or git.is_remote(name)):
+                    name = os.path.relpath(Path(name).expanduser())  # so that the suite can move
                 if name not in repositories:
                     repositories[name] = stack.enter_context(git.opened(name))
                 extra = {"provenance": row.provenance} if row.provenance else {}

@@ -91,5 +91,6 @@ def ticked(path: Path) -> list[tuple[str, SheetRow]]:
         row = SheetRow(**{name: cell for name, cell in named if name in SheetRow._fields})
         where, tick = f"{path}: line {number}", row.add.lower().rstrip("\ufe0f")
         if tick in _TICKS or (tick and schema.flag(tick, where)):
-            rows.append((where, row))
+            # A spreadsheet counts rows, not lines, and a row's code takes many lines.
+            rows.append((f"{where} (commit {row.commit[:10]})", row))
     return rows

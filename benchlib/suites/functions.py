@@ -11,17 +11,27 @@ _NO_FUNCTION = re.compile(
     r"\W*(if|else|elif|elsif|for|foreach|while|do|switch|match|case|when|with|try|catch|except"
     r"|unless|until|using|lock|synchronized|return|raise|throw|class|async (for|with))\b"
 )
-_LONG_STRING = re.compile(r'""".*?"""|\'\'\'.*?\'\'\'|`[^`]*`', re.S)
+# Short strings and comments are matched too, so that a stray backtick in one opens no long string.
+_TEXT = re.compile(
+    r'(?P<long>""".*?"""|\'\'\'.*?\'\'\'|`[^`]*`)'
+    r"""|"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'"""
+    r"|(?:(?<!\S)(?:#|//|/\*)|^[ \t]*\* )[^\n]*",
+    re.S | re.M,
+)
 # These may stand at any depth: comments, the preprocessor's lines, and labels.
 _NO_DEPTH = re.compile(r"\s*($|#|//|/?\*[\s*/])|(?!else|try|except|finally)\w+:\s*$")
 _WIDTH = 500  # characters of a line that are looked at
+
+
+def _emptied_if_long(text: re.Match[str]) -> str:
+    return '""' + "\n" * text[0].count("\n") if text["long"] else text[0]
 
 
 class Outline:
     """A file's functions."""
 
     def __init__(self, lines: Sequence[str]) -> None:
-        text = _LONG_STRING.sub(lambda found: '""' + "\n" * found[0].count("\n"), "\n".join(lines))
+        text = _TEXT.sub(_emptied_if_long, "\n".join(lines))
         self.functions: list[Span] = []  # an inner one comes before the one that holds it
         # The statements that are still open: depth, first line, and the text before the body.
         heads: list[tuple[int, int, str]] = []

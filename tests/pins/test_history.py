@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 
 import benchlib as bl
 from benchlib.suites import mining
+from benchlib.suites.functions import Outline
 
 DOWNLOAD = """\
 exports.download = function (req, res) {
@@ -61,6 +63,12 @@ def test_a_guard_reaches_to_the_end_of_its_function_and_its_code_is_shown(run, r
     done = add(run, "--fix", "HEAD", "--cwe", 22)
     assert [label.lines for label in labels()] == [((2, 11),), ((2, 12),)]
     assert "   10 |   res.end(fs.readFileSync(STORE + name));" in done.out
+
+
+@pytest.mark.parametrize("stray", ['TOKEN = r"[!#\'`|]"', "# don't type `", 'QUOTES = \'"""\''])
+def test_a_stray_quote_hides_no_function(stray):
+    text = f'{stray}\ndef f():\n    """Gives `x`."""\n    return x\n'
+    assert Outline(text.split("\n")).functions == [(2, 4)]
 
 
 def test_a_changed_value_is_followed_to_its_sink(run, repo):
@@ -231,12 +239,20 @@ def test_only_ticked_rows_are_added_as_corrected(run, history):
     assert [(x.lines, x.cwe) for x in labels()] == [(((10, 10),), None), (((11, 11),), None)]
 
 
+def test_a_suite_from_a_sheet_moves_with_its_repository(run, history):
+    run("suite", "mine", "shop", "--out", "m.csv")
+    sheet(lambda rows: rows[0].update(add="x"))
+    run("suite", "add", "bench/s.json", "--from", "m.csv")
+    cases = json.loads(Path("bench/s.json").read_text())["cases"]
+    assert {case["pin"]["name"] for case in cases} == {"../shop"}
+
+
 def test_a_bad_row_is_named_and_costs_no_other(run, history):
     run("suite", "mine", "shop", "--out", "m.csv")
     sheet(lambda rows: (rows[0].update(add="yes", at="a.py:99"), rows[1].update(add="1")))
     done = run("suite", "add", "s.json", "--from", "m.csv")
     assert (done.code, len(labels())) == (2, 2)
-    assert "m.csv: line 2: not added" in done.err
+    assert re.search(r"m.csv: line 2 \(commit \w+\): not added", done.err)
 
 
 @pytest.mark.parametrize(
