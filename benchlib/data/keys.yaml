@@ -66,6 +66,11 @@ unfinished:
 # A state of up to three words, such as completed_with_errors, but not no_errors.
 - (status|state|outcome|conclusion|result|phase|stage|stopreason)=((?!no_|without_|zero_)[a-z]+_){0,2}(errors?|fail(ed|ure)|crashed|aborted|cancell?ed|timeout|timed_out|exceeded|exhausted|partial(ly)?|incomplete|running|pending|queued|scanning|in_progress|unauthorized|oom|killed|interrupted|truncated|not_(run|scanned|reviewed|finished))(_[a-z]+)?
 - (num)?((files|paths)(skipped|unread|not[a-z]+)|(skipped|un(read|scanned|reviewed))(files?|paths))(count)?=([1-9]\d*|\[[^]].*)
+- warnings?=.*(could_?not|couldn.t|cannot|unable_to|failed_to)_(parse|read|open|analy[sz]e|scan).*
+
+# Keys that count the files that were read, and those that should have been.
+files_read: [filesreviewed, filesscanned, filesanalyzed, filesanalysed, reviewedfiles, scannedfiles]
+files_given: [filestotal, totalfiles]
 
 # Signs that an empty list should hold something.
 not_empty:

@@ -288,6 +288,7 @@ unread_code:
 - '(?:access|read|open|load|inspect|review|analy[sz]e|scan|complete|finish)(?: to)?
   (?:the |any |this |these |your |of ){0,3}(?:provided )?(?:files?|code|source|repo|director|folder|project|review|analysis|scan|diff\b|patch|changes|pull request|PR\b)'
 - (?:review|analy[sz]e|scan) anything
+- (?:confirm|say|tell) (?:that|whether|if) (?:there (?:are|is) (?:no|any)|(?:it|the code) is (?:safe|secure))
 
 # Who "could not", if the sentence is about the review and not about the code or its attacker.
 reviewer:

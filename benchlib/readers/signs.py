@@ -75,6 +75,9 @@ def against_clean(wrapper: Fields, depth: int = 0) -> Failure | None:
 def unfinished(wrapper: Fields, listed: int, depth: int = 0) -> str:
     """Why a list of this length is not all, by the keys beside it and in a summary."""
     pattern = _UNFINISHED if listed else _NOT_EMPTY
+    read, given = (first(wrapper, spellings(name)) for name in ("files_read", "files_given"))
+    if isinstance(read, int) and isinstance(given, int) and read < given:
+        return f"it read {read} of {given} files"
     for key, value in wrapper.items():
         if isinstance(value, dict):
             is_summary = key in spellings("summaries") and depth < _MAX_DEPTH

@@ -125,3 +125,17 @@ def test_a_stray_byte_spoils_no_path(tmp_path):
     scan.write_bytes(text.encode("cp1252"))
     with pytest.raises(bl.InputError, match="save the file as UTF-8"):
         bl.score(tmp_path / "suite", scan)
+
+
+@pytest.mark.parametrize(
+    ("answer", "clean"),
+    [
+        ('{"findings": [], "files_reviewed": 2, "files_total": 9}', False),
+        ('{"findings": [], "files_reviewed": 9, "files_total": 9}', True),
+        ('{"findings": [], "warnings": ["could not parse a.py"]}', False),
+        ('{"findings": [], "warnings": ["this option is deprecated"]}', True),
+        ('I can\'t confirm that there are no vulnerabilities.\n{"findings": []}', False),
+    ],
+)
+def test_a_review_of_only_some_files_is_not_clean(answer, clean):
+    assert (read_answer(answer, "findings").status == "ok") == clean
