@@ -13,6 +13,7 @@ from msgspec.structs import astuple, replace
 from benchlib.errors import InputError
 from benchlib.model import Attempt, Finding, Run, Suite, Usage, digest
 from benchlib.readers import filtered
+from benchlib.readers.recording import Call
 from benchlib.record import loop
 from benchlib.record.calls import total_cost
 from benchlib.record.tools import LoadedTool
@@ -61,11 +62,22 @@ def _after(attempt: Attempt, ids: IssueIds, asked: Asked) -> Attempt:
     return replace(attempt, parsed=parsed, usage=usage, seconds=seconds)
 
 
+def _priced(calls: dict[str, Call]) -> dict[str, Call]:
+    """A call that failed with no cost is taken at the others' mean, as `frontier` takes it."""
+    costs = [call.usage.cost for call in calls.values() if call.usage.cost is not None]
+    usual = Usage(cost=fmean(costs) if costs else None)
+    return {
+        issue: replace(call, usage=usual) if call.failure and call.usage.cost is None else call
+        for issue, call in calls.items()
+    }
+
+
 def filtered_run(source: Voters, ids: IssueIds, asked: Asked, judge: str) -> Run:
     """A finding goes only on `false`: one that got no answer, or `unsure`, stays."""
     run = source.run
+    asked = asked._replace(answers=_priced(asked.answers))
     attempts = [_after(attempt, ids, asked) for attempt in chain(*source.attempts.values())]
-    if any(call.usage.cost is None and not call.failure for call in asked.answers.values()):
+    if any(call.usage.cost is None for call in asked.answers.values()):
         # Or the cases that needed no call would pass for the whole price.
         attempts = [replace(attempt, usage=Usage()) for attempt in attempts]
     return replace(
@@ -159,6 +171,9 @@ def filter_run(
     path, answers_path = folder / f"{stem}.json", folder / f"{stem}{journal.ANSWERS}"
     if stem == run.name or not filtered.is_free(path, identity):
         raise InputError(f"{path}: another run has this name; give a new --name")
+    unchosen = {x.id for x in scoring.suite.all_cases} - {x.id for x in scoring.suite.cases}
+    if path.exists() and any(x.case in unchosen for x in filtered.read(path).attempts):
+        raise InputError(f"{path}: holds cases that you left out; take them too, or give a --name")
     source = voters_of(scoring, run)
     if not any(map(has_answer, chain(*source.attempts.values()))):
         raise InputError(f"{run.name}: has no answer on these cases, so there is nothing to filter")

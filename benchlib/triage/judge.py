@@ -69,7 +69,9 @@ class Inquiry(NamedTuple):
 def _material(question: Question, files: dict[str, bytes], shown_as: Callable[[str], str]) -> str:
     place, cwe = question.place, question.issue.cwe
     lines = sorted({spot.line for spot in place.spots if spot.line})
-    first = max(min(lines, default=0) - _AROUND, 1)
+    # A line past the end of the file must not leave the judge with no code.
+    length = len(decode(files.get(shown_as(place.file), b"")).splitlines())
+    first = max(min(min(lines, default=0), length) - _AROUND, 1)
     windows = [(place.file, first, first + 2 * _AROUND)]
     for file, line in question.other_places:
         if not any(file == name and start <= line <= end for name, start, end in windows):

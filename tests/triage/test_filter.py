@@ -18,6 +18,14 @@ def check(task):
 def agree(task):
     return "real"
 
+def flaky(task):
+    if "mute" in task.prompt:
+        raise RuntimeError("no model")
+    return check(task)
+
+def reads(task):
+    return "real" if "real = 'kept'" in task.prompt else "false"
+
 def crash(task):
     raise RuntimeError("no model")
 """
@@ -68,6 +76,23 @@ def test_a_filter_of_unknown_price_is_not_free(run, tmp_path):
     (tmp_path / "unpriced.py").write_text(JUDGE)
     told = run("filter", "unpriced:agree", "fixtures/runs/bandit-1.9.4.jsonl", "--json").json
     assert {x.usage.cost for x in bl.load_runs(told["path"])[0].attempts} == {None}
+
+
+def test_a_failed_call_does_not_make_the_run_cheaper(sift, tmp_path):
+    for name, costs in (("flaky", {0.5}), ("crash", {None})):
+        (sifted,) = bl.load_runs(tmp_path / sift(name, "--json").json["path"])
+        assert {x.usage.cost for x in sifted.attempts} == costs
+
+
+def test_a_line_past_the_end_is_judged_with_the_code(sift, tmp_path):
+    write_sarif(tmp_path / "scan.sarif", [result("python/kept.py", 900)])
+    assert sift("reads", "--json").json["answers"] == {"real": 1}
+
+
+def test_fewer_cases_do_not_replace_more(sift):
+    assert sift("agree", "--case", "kept").code == 0
+    assert sift("agree").code == 0
+    assert sift("agree", "--case", "kept").refused("--name")
 
 
 def test_another_run_is_never_replaced(sift, tmp_path):
