@@ -47,7 +47,7 @@ def choose(
     loaded = mark_reviewed(bl.load_runs(runs), reviewed)
     table = bl.frontier(cases, loaded, metric, budget, **matching._asdict())
     if table.empty:
-        problem = f"no setup has a {metric} on nine in ten of these cases; try --language"
+        problem = f"no setup has a score by {metric} on nine in ten of these cases; try --language"
         if budget is not None:
             problem = (
                 f"no setup that covers these cases is known to cost ${budget:g} or less for one; "

@@ -140,7 +140,7 @@ def _completeness(board: pd.DataFrame, has_series: bool) -> Iterator[Markup]:
 
 def _what_to_ship(frontier: pd.DataFrame, best: pd.Series) -> Iterator[Markup]:
     """Nothing if that is the best run as it stands."""
-    for chosen in frontier[frontier["chosen"].astype(bool)].itertuples():
+    for chosen in frontier[frontier["chosen"]].itertuples():
         if chosen.setup != best["run"]:
             yield point("What to ship:", " ".join(chosen.advice).removeprefix("Ship "))
 

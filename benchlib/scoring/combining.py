@@ -150,6 +150,15 @@ def _scope(team: Sequence[Voters]) -> dict[str, tuple[str, int]] | None:
     return scope
 
 
+def _lacks_calls(voters: Voters, case: str, repeats: int | None) -> bool:
+    """Whether votes that the run planned there were never cast, as when a cap stopped it."""
+    if not voters.run.scope or case not in voters.attempts:
+        return False
+    planned = voters.run.scope[case][1]
+    due = min(planned, repeats or planned)
+    return sum(x.repeat <= due for x in voters.attempts[case]) < due
+
+
 def combined(
     suite: Suite,
     team: Sequence[Voters],
@@ -163,7 +172,13 @@ def combined(
     for case in suite.cases:
         own = [attempt for each in team for attempt in each.attempts.get(case.id, ())]
         if own := [x for x in own if repeats is None or x.repeat <= repeats]:
-            attempts.append(_elect(suite.root, case, own, votes, counts))
+            attempt = _elect(suite.root, case, own, votes, counts)
+            if attempt.parsed.status == "ok" and any(
+                _lacks_calls(x, case.id, repeats) for x in team
+            ):
+                parsed = replace(attempt.parsed, status="partial", detail="a voter was never asked")
+                attempt = replace(attempt, parsed=parsed)
+            attempts.append(attempt)
     runs = [each.run for each in team]
     return Run(
         name,

@@ -1,10 +1,14 @@
 """A frontier's answer in words, for the terminal and the overview alike."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import pandas as pd
 
+from benchlib.model import Suite
+from benchlib.scoring.combining import Voters, has_answer
 from benchlib.stats import words
+from benchlib.stats.rows import Rows
 
 
 def advice(frontier: pd.DataFrame) -> Iterator[str]:
@@ -29,3 +33,19 @@ def advice(frontier: pd.DataFrame) -> Iterator[str]:
         yield f"It completed only {words.percent(chosen['completion'])} of the cases."
     if chosen["unjudged"]:
         yield f"Its {words.count(chosen['unjudged'])} unjudged findings were counted as false."
+
+
+def gaps(chosen: Rows, suite: Suite, runs: Sequence[Voters], budget: float | None) -> Iterator[str]:
+    """The evidence that the choice had to do without."""
+    cases = len(set(chosen["case"][chosen["attempts"] > 0]))
+    if cases < len(suite.cases):
+        yield f"It was measured on only {cases} of the {len(suite.cases)} cases."
+    if chosen["partial"].any():
+        yield "It is partial: some of its calls failed, fell short or were never made."
+    unpriced = [
+        each.run.name
+        for each in runs
+        if any(x.usage.cost is None and has_answer(x) for x in chain(*each.attempts.values()))
+    ]
+    if unpriced and budget is not None:
+        yield f"The budget leaves out answers of unknown cost, from: {', '.join(unpriced)}."

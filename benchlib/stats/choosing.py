@@ -22,7 +22,7 @@ from benchlib.scoring.signature import signature
 from benchlib.scoring.table import Scoring, set_up, verdicts_of
 from benchlib.scoring.verdicts import Judge
 from benchlib.stats import words
-from benchlib.stats.advice import advice
+from benchlib.stats.advice import advice, gaps
 from benchlib.stats.coverage import MIN_COVERAGE
 from benchlib.stats.intervals import estimate
 from benchlib.stats.paired import FEWEST_UNITS, paired_test, verdict_of
@@ -49,7 +49,8 @@ class Setup(NamedTuple):
     votes: int
     min_confidence: float | None
 
-    def name(self, runs: Sequence[Voters]) -> str:
+    def name(self, runs: Sequence[Voters], asked: str | None) -> str:
+        """`asked` is the confidence that every setup was held to."""
         parts = [" + ".join(runs[n].run.name for n in self.runs)]
         if self.repeats > 1:
             parts.append(f"{self.repeats} repeats")
@@ -57,6 +58,8 @@ class Setup(NamedTuple):
             parts.append(words.plural(self.votes, "vote"))
         if self.min_confidence:
             parts.append(f"confidence {self.min_confidence:g}+")
+        elif asked:
+            parts.append(f"confidence {asked}+")
         return ", ".join(parts)
 
 
@@ -187,6 +190,10 @@ def _standing(rows: Rows, best: Rows, metric: str) -> str:
     both, _ = pair_up(_at_worst(best), _at_worst(rows), keep_missing=True)
     test = paired_test(*counts(both), metric, resamples=2000)
     told_apart = verdict_of(test, Gate().margin, metric) == "regressed"
+    if metric == "youden":
+        # That test pools both sides' false-positive rate, so a flood of false alarms blinds it.
+        (_, _, high), (_, best_low, _) = _estimate([rows], metric), _estimate([best], metric)
+        told_apart |= high < best_low
     return "behind" if told_apart or test.units < FEWEST_UNITS else "tied with the best"
 
 
@@ -271,25 +278,27 @@ def frontier(
     _check(scoring.suite, metric, budget)
     voters = [voters_of(scoring, run) for run in sorted(scoring.runs, key=lambda run: run.name)]
     voters = [each for each in voters if any(each.attempts.values())]
+    empty = pd.DataFrame(columns=COLUMNS).astype({"chosen": bool})
     if not voters:
-        return pd.DataFrame(columns=COLUMNS)
+        return empty
     halves = _halves([x for x in scoring.suite.cases if any(x.id in v.attempts for v in voters)])
     found = _search(scoring, voters, halves, metric)
     if budget is not None:
         found = found[found["cost"] <= budget]
     front, scored = _front(scoring, voters, found, metric)
     if front.empty:
-        return pd.DataFrame(columns=COLUMNS)
+        return empty
 
     held_out = [(nan, nan, nan)] * len(front)
     if 1 in halves.values():
         parts = _held_out(scoring, voters, found, halves, list(front["level"]), scored)
         held_out = [_estimate(both, metric) for both in zip(*parts, strict=True)]
+    matcher = scoring.judge.matcher
     best, table = scored[front["setup"].iloc[-1]], []
     for setup, cost, measured in zip(front["setup"], front["cost"], held_out, strict=True):
         rows = scored[setup]
         row = {
-            "setup": setup.name(voters),
+            "setup": setup.name(voters, matcher.min_confidence),
             "runs": [voters[n].run.name for n in setup.runs],
             "repeats": setup.repeats,
             "votes": setup.votes,
@@ -302,7 +311,6 @@ def frontier(
         table.append(row | dict(zip(_HELD_OUT, measured, strict=True)))
     result = pd.DataFrame(table, columns=COLUMNS)
     good = result["standing"] != "behind" if budget is None else result["standing"] == "best"
-    matcher = scoring.judge.matcher
     thresholds = [setup.min_confidence or matcher.min_confidence for setup in front["setup"]]
     result = result.assign(
         min_confidence=pd.Series(thresholds, dtype=object),  # so that None stays None
@@ -315,4 +323,6 @@ def frontier(
         searched=len(found),
         signature=signature(scoring.suite, matcher.profile, matcher.mode, matcher.min_confidence),
     )
-    return result.assign(advice=[[*advice(result)] if x else [] for x in result["chosen"]])
+    rows = scored[front["setup"].iloc[result["chosen"].argmax()]]
+    said = [*advice(result), *gaps(rows, scoring.suite, voters, budget)]
+    return result.assign(advice=[said if x else [] for x in result["chosen"]])

@@ -113,3 +113,9 @@ def test_one_vote_over_one_attempt_keeps_its_score():
 def test_one_vote_keeps_realvuln_scores(interop):
     folder = interop / "realvuln"
     assert_unchanged_by_one_vote(bl.load_suite(folder), bl.load_runs(folder))
+
+
+def test_a_voter_that_was_never_asked_makes_the_run_partial(suite):
+    capped = agent("x", said(5), scope={"a": ("unknown", 3)})
+    assert bl.combine(suite, capped).attempts[0].parsed.status == "partial"
+    assert bl.combine(suite, capped, repeats=1).attempts[0].parsed.status == "ok"

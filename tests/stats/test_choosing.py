@@ -80,7 +80,9 @@ def test_an_unknown_cost_is_free_only_for_a_scanner(suite):
     table = bl.frontier(suite, [DEAR, unknown])
     assert table["setup"].tolist() == ["dear", "unknown"]
     assert np.isnan(table["cost"][1])
-    assert bl.frontier(suite, [DEAR, unknown], budget=99)["setup"].tolist() == ["dear"]
+    (row,) = bl.frontier(suite, [DEAR, unknown], budget=99).itertuples()
+    assert row.setup == "dear"
+    assert row.advice[-1].endswith("unknown cost, from: unknown.")
     table = bl.frontier(suite, [DEAR, replace(unknown, deterministic=True)], budget=0)
     assert (chosen(table).setup, chosen(table).cost) == ("unknown", 0)
 
@@ -98,7 +100,34 @@ def test_failing_on_the_safe_cases_is_no_way_to_win(suite):
 
 def test_an_incomplete_run_is_no_setup_alone(suite):
     whole = agent("part", EVERY, scope={case.id: ("unknown", 1) for case in suite.cases})
-    assert bl.frontier(suite, replace(whole, attempts=whole.attempts[:10])).empty
+    table = bl.frontier(suite, replace(whole, attempts=whole.attempts[:10]))
+    assert table[table["chosen"]]["setup"].tolist() == []
+
+
+def test_the_advice_says_what_evidence_is_lacking(suite):
+    whole = agent("part", EVERY)
+    few = whole.attempts[:40]
+    narrow = replace(whole, attempts=few, scope={x.case: ("unknown", 1) for x in few})
+    assert "only 40 of the 60 cases" in chosen(bl.frontier(suite, narrow)).advice[-1]
+    doubtful = replace(few[1], parsed=Parsed("partial"))
+    partial = replace(whole, attempts=(few[0], doubtful, *whole.attempts[2:]))
+    assert "partial" in chosen(bl.frontier(suite, partial)).advice[-1]
+    assert len(chosen(bl.frontier(suite, whole)).advice) == 2
+
+
+def test_a_setup_is_named_with_the_confidence_that_was_asked_for(suite):
+    table = bl.frontier(suite, agent("noisy", EVERY, alarms=range(20)), min_confidence=0.7)
+    assert chosen(table).setup == "noisy, confidence 0.7+"
+
+
+def test_a_flood_of_junk_is_not_tied_with_the_best_by_youden(suite):
+    projects = tuple(replace(case, exhaustive=False) for case in suite.cases)
+    junk = tuple(Finding("y", line=20 * n, cwes=(79,), confidence_score=0.9) for n in range(1, 10))
+    cheap = agent("junk", EVERY, cost=0.1)
+    attempts = [replace(x, parsed=Parsed("ok", x.parsed.items + junk)) for x in cheap.attempts]
+    runs = [replace(cheap, attempts=tuple(attempts)), agent("sound", range(23))]
+    table = bl.frontier(replace(suite, cases=projects), runs, "youden")
+    assert table["standing"].tolist() == ["behind", "best"]
 
 
 @pytest.mark.parametrize("metric", ["f1", "f2", "youden"])
