@@ -6,7 +6,7 @@ import re
 import tokenize
 import warnings
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -120,6 +120,7 @@ def _pieces(text: str, lexer: Lexer, language: str | None) -> Iterator[str]:
         yield piece
 
 
+@lru_cache(maxsize=1024)  # the commits of one repository share most of their files
 def blank_comments(name: str, text: str) -> str:
     lexer, language = lexer_for(name), taxonomy.language_of(name)
     if lexer is None:
