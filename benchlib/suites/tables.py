@@ -309,7 +309,9 @@ def _ground_truth(path: Path, rows: Rows) -> native.GroundTruth:
     """Several rows for one file, or one commit, make one case with several labels."""
     columns, root = {column for _, row in rows for column in row}, path.parent
     # Beside a file that can be had, code is only a quote of the place.
-    is_local = any(row.get("file") and os.path.exists(root / row["file"]) for _, row in rows)
+    names = {row["file"] for _, row in rows if row.get("file")}
+    here = sum(os.path.exists(root / name) for name in names)
+    is_local = here > 0 and here >= len(names) / 2  # a `setup.py` may be here by chance
     if "code" in columns and (is_local or {"repository", "commit", "file", "line"} <= columns):
         columns.discard("code")
         rows = [(where, {k: v for k, v in row.items() if k != "code"}) for where, row in rows]

@@ -91,3 +91,14 @@ def test_with_no_cwe_the_place_decides(mode, file, line, tp):
 def test_a_bad_row_is_refused(row, cause):
     with pytest.raises(InputError, match=cause):
         bl.load_suite(pd.DataFrame([row]))
+
+
+def test_one_file_that_is_here_by_chance_does_not_cost_the_code(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "setup.py").write_text("mine = 1\n")
+    names = ["setup.py", "a.py", "b.py"]
+    table = pd.DataFrame(
+        {"file": names, "code": ["eval(x)", "y = 1", "z = 1"], "target": [1, 0, 0]}
+    )
+    suite = bl.load_suite(table)
+    assert (suite.root / suite.cases[0].path).read_text().strip() == "eval(x)"
