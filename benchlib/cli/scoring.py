@@ -73,7 +73,7 @@ def score(
         outcome = against_floors(table, limits or Floors(), min_coverage=min_coverage)
         printing.append_summary(markdown, outcome.to_markdown())
         # On stderr, as stdout holds the table of scores alone.
-        for line in replace(outcome, tables=(), signature="").to_text().splitlines():
+        for line in replace(outcome, notes=(), tables=(), signature="").to_text().splitlines():
             printing.note(line)
     elif markdown:
         raise InputError("--markdown is for the outcome of a gate; give --floors")

@@ -6,12 +6,12 @@ Wilson's interval, which is not a point when no error was drawn, and Newcombe's 
 """
 
 from math import hypot, inf, nan
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from benchlib.scoring.metrics import Array
+from benchlib.scoring.metrics import Array, divide
 from benchlib.stats import words
 from benchlib.stats.intervals import share_interval
 from benchlib.stats.rows import Rows, codes, take
@@ -84,10 +84,35 @@ def audited(rows: Rows) -> dict[str, float]:
         audits = own["audit"].astype(float)
         weights = np.bincount(decision, weight[by_model]).astype(float)
         found = real[~by_model].sum() + real_findings(weights, said * 1.0, truths, audits)
+        if not any(judge.endswith("(model-labelled)") for judge in set(rows["judge"][by_model])):
+            found = np.full(3, real.sum())  # a person has made them all, so nothing is estimated
         precision = np.clip(found / weight.sum(), 0, 1)
     counts = (drawn & said, said & (truths == 0), drawn & ~said, ~said & (truths == 1))
     values = len(said), *map(float, precision), *(int(x.sum()) for x in counts)
     return dict(zip(COLUMNS, values, strict=True))
+
+
+class Change(NamedTuple):
+    """The precision of two runs, as an audit has it."""
+
+    before: float
+    after: float
+    least_drop: float  # the near end of the drop's 95% interval
+    hidden: float  # how much of the drop the model's decisions do not show
+
+
+def change(paired: Rows) -> Change | None:
+    """None with no audit. A run that has no decision in the sample keeps its own precision."""
+    sides = [take(paired, paired["side"] == side) for side in (0, 1)]
+    ends = np.array([[own[name] for name in COLUMNS[1:4]] for own in map(audited, sides)])
+    if np.isnan(ends).all():
+        return None
+    real = np.bincount(paired["side"], paired["tp"] + paired["confirmed"], 2)
+    plain = divide(real, real + np.bincount(paired["side"], paired["fp"], 2))
+    (before, low, _), (after, _, high) = np.where(np.isnan(ends), plain[:, None], ends)
+    drop = before - after
+    least = drop - hypot(before - low, high - after)
+    return Change(before, after, least, drop - (plain[0] - plain[1]))
 
 
 def sentence(row: Any) -> str:

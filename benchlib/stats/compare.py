@@ -12,7 +12,7 @@ from benchlib.errors import InputError
 from benchlib.model import UNKNOWN_SOURCE
 from benchlib.readers.runs import pick_pair
 from benchlib.scoring.metrics import mean_rate
-from benchlib.stats import causes, rows, words
+from benchlib.stats import audit, causes, rows, words
 from benchlib.stats.checks import Check, all_checks, beyond_chance
 from benchlib.stats.evidence import Attempts, Evidence
 from benchlib.stats.findings import FindingsComparison, of_issues
@@ -142,6 +142,19 @@ def _model_labelled(verdicts: pd.DataFrame) -> int:
     return int(verdicts["decision"][counted & by_model].nunique())
 
 
+def _after_audit(found: Judgement, audited: audit.Change | None, gate: Gate) -> Judgement:
+    """The checks take a model's word, and a lenient one hides the candidate's false alarms."""
+    if not audited or gate.metric == "recall" or not audited.hidden > gate.margin:
+        return found
+    if audited.least_drop > gate.margin and not found.reasons:
+        text = (
+            "The audit shows a drop in precision that the model's decisions hide; "
+            "review them with `triage export --redo model`."
+        )
+        found = found._replace(reasons=[Reason("audit", NOT_MEASURED, text)])
+    return found._replace(sound=found.sound and audited.after - audited.before > gate.margin)
+
+
 def _round_up(number: float) -> int | None:
     """To two figures, as it is only a rough guide."""
     if isnan(number):
@@ -165,7 +178,7 @@ def _meaning(change: Comparison) -> Iterator[str]:
         yield f"About {change.more_cases:,} more cases would settle the verdict."
 
 
-def _notes(change: Comparison) -> Iterator[str]:
+def _notes(change: Comparison, audited: audit.Change | None) -> Iterator[str]:
     rate, (before, after) = words.rate, change.scores
     yield (
         f"{'On the cases that both hold, ' * bool(change.missing)}{words.METRICS[change.metric]} "
@@ -197,6 +210,8 @@ def _notes(change: Comparison) -> Iterator[str]:
         )
     if change.model_labelled:
         yield f"It rests on {words.plural(change.model_labelled, 'model-labelled decision')}."
+    if audited:
+        yield f"Audited, precision went from {rate(audited.before)} to {rate(audited.after)}."
     if change.languages_left_out:
         yield f"Languages left out: {', '.join(change.languages_left_out)}."
 
@@ -291,6 +306,8 @@ def of_scores(pair: Pair) -> Comparison:
     if not rows.measurable(pair.rows, metric):
         test = Test(nan, nan, nan, units=test.units)  # F1 would be 0 whatever the runs did
     checks, found = judge_scores(pair)
+    audited = audit.change(pair.rows)
+    found = _after_audit(found, audited, pair.gate)
     check = next((x for x in checks if x.name == metric), None)
     failing = {x.check for x in found.reasons if x.answer == FAILED}
     verdict = "regressed" if metric in failing else _verdict(pair, test, check, found)
@@ -319,7 +336,7 @@ def of_scores(pair: Pair) -> Comparison:
     )
     if change.passed:
         change = change.with_reasons(_asked_for(change))
-    first, *notes = _notes(change)
+    first, *notes = _notes(change, audited)
     flips = (f"{words.plural(len(change.flips), 'label')} flipped", _flip_table(change.flips))
     outcome = Outcome(
         _subject(change),

@@ -12,9 +12,9 @@ from benchlib.errors import InputError
 from benchlib.files import schema
 from benchlib.files.schema import Share
 from benchlib.model import Mode
-from benchlib.scoring.metrics import rate
+from benchlib.scoring.metrics import divide, rate
 from benchlib.scoring.table import FEWEST_SAMPLED
-from benchlib.stats import words
+from benchlib.stats import audit, words
 from benchlib.stats.coverage import MIN_COVERAGE
 from benchlib.stats.outcome import FAILED, NOT_MEASURED, Outcome, Reason
 from benchlib.stats.summary import summarize
@@ -101,6 +101,27 @@ def _could_be_below(row: pd.Series, name: str, floor: float) -> str | None:
     return None
 
 
+def _by_audit(row: pd.Series, name: str, floor: float) -> tuple[str, str] | None:
+    """What an audit has against a rate that meets its floor on a model's word."""
+    if name not in ("precision", "f1") or pd.isna(row["precision_audited"]):
+        return None
+    rates = row[["precision_audited", "precision_audited_low", "precision_audited_high"]]
+    judged = row["tp"] + row["fp"]
+    # A judge that has called a false finding real no longer has the benefit of the doubt.
+    least = rates.iloc[1 if row["wrongly_real"] else 0] * judged / (judged + row["unjudged"])
+    rates = np.array([*rates, least])
+    if name == "f1":
+        rates = np.nan_to_num(divide(2 * rates * row["recall"], rates + row["recall"]))
+    value, low, high, least = rates
+    told = f"audited, {name} is {value:.4f} ({words.interval(low, high)})"
+    if high < floor - 1e-9:
+        return FAILED, f"{told}, below its floor of {floor:g}"
+    if least < floor - 1e-9:
+        advice = "audit more decisions" + ", and decide the unjudged" * bool(row["unjudged"])
+        return NOT_MEASURED, f"{told}, and could be below its floor of {floor:g}; {advice}"
+    return None
+
+
 def _faults(row: pd.Series, limits: dict[str, float], least: float) -> Iterator[tuple[str, str]]:
     """Each answer, with its reason."""
     if lacking := _lacking(row, least):
@@ -121,6 +142,8 @@ def _faults(row: pd.Series, limits: dict[str, float], least: float) -> Iterator[
             waiting = row["unjudged"] and name in ("precision", "f1")
             more = f", with {row['unjudged']:g} findings unjudged" if waiting else ""
             yield FAILED, f"{name} is {value:.4f}, below its floor of {limit:g}{more}"
+        elif fault := _by_audit(row, name, limit):
+            yield fault
         elif doubt := _could_be_below(row, name, limit):
             yield NOT_MEASURED, f"incomplete: {doubt}"
 
@@ -154,10 +177,12 @@ def against_floors(
         text = f"no floor applies to {scored}; name one of them in the file"
         reasons.append(Reason("floor", NOT_MEASURED, text))
     shown = ["precision", "recall", "f1", "completion", "cost_per_case", "seconds_per_case"]
+    held = overall.loc[gated].reset_index()
     return Outcome(
         f"{words.listed(gated, 3) or 'no run'} against the floors.",
         tuple(reasons),
-        tables=(("The runs", overall.loc[gated, shown].reset_index()),),
+        tuple(audit.sentence(row) for row in held.itertuples() if row.model_labelled),
+        tables=(("The runs", held[["run", *shown]]),),
         signature=table["signature"].iloc[0],
     )
 

@@ -22,7 +22,7 @@ _COLUMNS = (
     *("source_digest", "repeat", "status", "outcome", "reason", "finding", "attempts"),
     *("completed", "first_try", "missing", "project", "pair", "overall", *COUNTS),
     *("run", "cost", "seconds", "signature", "unjudged", "confirmed", "ignored"),
-    *("prediction", "predicted", "audit", "audited"),
+    *("judge", "prediction", "predicted", "audit", "audited"),
     *("decision", "issue", "path", "line", "extra", "unread", "change"),
 )
 _FLAGS = (

@@ -5,6 +5,7 @@ import pytest
 
 import benchlib as bl
 from benchlib.stats.audit import real_findings
+from benchlib.stats.floors import Floors, against_floors
 from tests.tools import simulate_audit
 
 LINES = range(10, 810, 20)
@@ -67,6 +68,8 @@ def test_overrides_that_are_picked_by_hand_do_not_move_the_estimate(judged):
     after = judged.scores().loc["alpha"]
     assert after.precision == 0.25
     assert list(after[AUDITED]) == list(before[AUDITED])
+    judged.decide(TRUTH, "--judge", "third")
+    assert list(judged.scores().loc["alpha", AUDITED]) == [0.25] * 3
 
 
 def test_an_audit_says_nothing_of_decisions_that_were_made_after_the_draw(judged):
@@ -93,3 +96,41 @@ def test_the_interval_covers_and_is_no_wider_than_from_the_sample_alone(judge):
     figures = simulate_audit.trials(judge, size=1000, precision=0.4, count=400)
     assert figures["coverage"] >= 0.93
     assert figures["width"] <= figures["width alone"]
+
+
+@pytest.mark.parametrize(
+    ("floor", "answer"), [(0.6, "failed"), (0.25, "not measured"), (0.05, "passed")]
+)
+def test_a_floor_does_not_pass_on_a_judges_word_against_its_audit(judged, tmp_path, floor, answer):
+    floors = tmp_path / "floors.yaml"
+    floors.write_text(f"runs: {{alpha: {{precision: {floor}}}}}")
+    unaudited = bl.check_floors(bl.score(judged.suite, judged.runs), floors)
+    assert unaudited.passed
+    assert "not audited" in unaudited.to_markdown()
+    assert audit(judged, 12).precision >= floor
+    assert bl.check_floors(bl.score(judged.suite, judged.runs), floors).answer == answer
+
+
+def test_a_floor_of_f1_goes_by_the_audited_precision(judged):
+    audit(judged, 12)
+    table = bl.summarize(bl.score(judged.suite, judged.runs)).assign(recall=1.0, f1=0.8)
+    outcome = against_floors(table, Floors(f1=0.75), "alpha")
+    assert outcome.answer == "failed"
+    assert "audited, f1 is" in outcome.to_markdown()
+
+
+def test_compare_does_not_pass_false_alarms_that_an_audit_shows(judged):
+    exact = [(line, 89) for line in LINES if TRUTH[line] == "real"]
+    judged.scan("beta", *exact)
+    judged.scan("alpha", *((line, 89) for line in LINES if LENIENT[line] == "real"))
+    judged.scan("gamma", *exact)
+    judged.decide({line: "real" for line, _ in exact})
+    judged.scan("noisy", *((line, 89) for line in LINES if LENIENT[line] == "real"))
+    assert bl.compare(bl.score(judged.suite, judged.runs), "beta", "alpha").passed
+    audit(judged, 8)
+    verdicts = bl.score(judged.suite, judged.runs)
+    change = bl.compare(verdicts, "beta", "alpha")
+    assert (change.answer, change.verdict) == ("not measured", "inconclusive")
+    assert "Audited, precision went from 1.000 to 0.333" in change.to_markdown()
+    assert bl.compare(verdicts, "beta", "gamma").passed
+    assert bl.compare(verdicts, "alpha", "noisy").passed
