@@ -1,5 +1,6 @@
 """Figures. Each takes a table, draws on `ax` or else on a new figure, and returns the Axes."""
 
+import re
 import textwrap
 from typing import Any
 
@@ -9,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from benchlib.stats import words
-from benchlib.stats.tables import LOSSES
+from benchlib.stats.tables import LOSSES, fallen
 from benchlib.stats.watch import Watch
 
 __all__ = ["bars", "costs", "losses", "nights", "scores", "series", "slices", "timeline"]
@@ -100,8 +101,21 @@ def _note(ax: Axes, y: int, text: str) -> None:
     )
 
 
+def _scores_by_group(ax: Axes, table: pd.DataFrame, metric: str) -> Axes:
+    """A row for each group, and in it a colour for each run."""
+    rows, groups = pd.factorize(table["group"].fillna("all"), sort=True)
+    step = 0.7 / table["run"].nunique()
+    for n, (run, own) in enumerate(table.assign(row=rows).groupby("run", sort=False)):
+        y, colour = own["row"] - 0.35 + step * (n + 0.5), _PALETTE[n % len(_PALETTE)]
+        marks = [x for x in ("incomplete", "partial", "sample") if x in own and own[x].any()]
+        name = words.one_line(run, 28) + (f" ({marks[0]})" if marks else "")
+        ax.hlines(y, own[f"{metric}_low"], own[f"{metric}_high"], color=colour, linewidth=2)
+        ax.plot(own[metric], y, "osD^v"[n % 5], color=colour, label=name)
+    return _finish(ax, list(groups), _rates(ax, table[:0], metric, []))
+
+
 def scores(table: pd.DataFrame, metric: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """A dot for each score, and a line for its 95% interval.
+    """A dot for each score, and a line for its 95% interval. Groups hold their runs together.
 
     Args:
         table: Rows of `leaderboard` or `summarize`.
@@ -113,6 +127,8 @@ def scores(table: pd.DataFrame, metric: str | None = None, *, ax: Axes | None = 
     """
     ax, ranked_by = _axes(ax, len(table)), next(iter(table.get("metric", ())), None)
     metric, kinds, names, before = metric or ranked_by or "f1", [], [], None
+    if "group" in table and table["group"].notna().any() and table["run"].nunique() > 1:
+        return _scores_by_group(ax, table, metric)
     for y, row in enumerate(table.to_dict("records")):
         kind = next((x for x in ("incomplete", "partial") if row.get(x)), "complete")
         kinds.append(f"{kind} run")
@@ -190,8 +206,8 @@ def slices(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         ax: Where to draw.
 
     >>> change = bl.compare(bl.score("corpus", "fixtures/runs"), "claude-review", "claude-terse")
-    >>> bl.plot.slices(change.slices).get_yticklabels()[0].get_text()
-    'language: c'
+    >>> bl.plot.slices(change.slices).get_xlabel()
+    'Change, with its 95% interval'
     """
     ax = _axes(ax, len(table))
     ax.axvline(0, color=_GREY, linewidth=1)
@@ -296,17 +312,16 @@ def nights(state: Watch, most: int = 40, *, ax: Axes | None = None) -> Axes:
     >>> bl.plot.nights(state, 20).images[0].get_array().shape
     (20, 9)
     """
-    cases = state.cases
-    recent = cases[list(state.recent or [state.latest])].mean(axis=1)
-    change = recent - cases[list(state.baseline)].mean(axis=1)
-    shown = cases.iloc[change.fillna(0).to_numpy().argsort(kind="stable")[:most]]
+    shown = fallen(state, most)
     ax = _axes(ax, len(shown) * 0.5 + 3)
     if len(shown):
         colours = pyplot.get_cmap("Oranges_r").with_extremes(bad=_GREY)
         image = ax.imshow(shown, colours, vmin=0, vmax=1, aspect="auto", interpolation="none")
         label = "Reported" if state.metric == "found_again" else "Right"
         ax.figure.colorbar(image, ax=ax, label=label, shrink=0.4, format=PercentFormatter(1))
-    names = [_short(name) for name in shown.index]
+    # One line each, or they would overprint. The end of a name tells most: an issue's line.
+    names = [re.sub(r" \(i\w{10}\)$", "", words.one_line(name)) for name in shown.index]
+    names = [x if len(x) <= 32 else f"{x[:10]}\u2026{x[-21:]}" for x in names]
     ax.set_yticks(range(len(names)), names, fontsize=9, parse_math=False)
     _runs_along(ax, state)
     return ax

@@ -18,10 +18,12 @@ from benchlib.report.html import Html, templates
 from benchlib.report.source import AROUND, excerpt, source_styles
 from benchlib.scoring import calls
 from benchlib.scoring.findings import fates
+from benchlib.scoring.pooling import merge
 from benchlib.scoring.sightings import Sightings, Source
 from benchlib.scoring.table import score, set_up
 from benchlib.scoring.why import fetch_traced
 from benchlib.stats import words
+from benchlib.stats.nights import latest_runs
 from benchlib.stats.summary import in_scope
 from benchlib.suites import sources
 from benchlib.suites.cache import fetch_all
@@ -38,7 +40,9 @@ def subject(label: Any, path: Any, line: Any) -> str:
     """What a verdict is about: its label, or else its finding's place."""
     if not words.missing(label):
         return str(label)
-    return "" if words.missing(path) else f"{path}:{'?' if words.missing(line) else line}"
+    return (
+        "" if words.missing(path) else f"{words.path(path)}:{'?' if words.missing(line) else line}"
+    )
 
 
 def _places(label: Label) -> dict[str | None, tuple[Span, ...]]:
@@ -74,11 +78,12 @@ def step_list(source: Source | None, run: Run, attempt: Attempt) -> dict[str, An
 
 @dataclass
 class _Spot:
-    """A label of a project, or a place with findings on no label, and what each run said there."""
+    """A label of a project, or an issue on no label, and what each run said there."""
 
     label: Label | None
     places: dict[str | None, tuple[Span, ...]]
-    first: Finding | None = None  # what names a place with no label
+    name: str  # what links call it
+    first: Finding | None = None  # what describes an issue
     decided: set[str] = field(default_factory=set)  # what triage made of its findings, and who
     said: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
 
@@ -92,6 +97,7 @@ class Casebook:
         scoring = set_up(suite, runs, mode, **rules)
         self.suite, self.runs, self.judge = suite, runs, scoring.judge
         self.mode = "rule" if self.judge.matcher.mode == "class" else self.judge.matcher.mode
+        self.latest = {run.name for run in latest_runs(runs)}
         self.marks = {run.name: words.run_mark(run.is_sample, run.stopped_early) for run in runs}
         self.with_source = not os.environ.get(words.NO_SOURCE)
         if self.with_source:
@@ -127,24 +133,30 @@ class Casebook:
             }
 
     def _spots(self, case: Case, attempts: list[dict[str, Any]]) -> dict[str, _Spot]:
-        spots = {label.id: _Spot(label, _places(label)) for label in case.labels}
+        spots = {label.id: _Spot(label, _places(label), label.id) for label in case.labels}
         # A verdict names its finding only by its title and place.
         known = {
             (attempt["run"], finding.title, finding.path, finding.line): finding
             for attempt in attempts
             for finding, _ in attempt["findings"]
         }
+        issues = merge(self.suite.root, case, [[x for x, _ in own["findings"]] for own in attempts])
         for run in self.runs:
             for row in self.rows.get((case.id, run.name, self.mode), ()):
                 path, line = (None if words.missing(x) else x for x in (row.path, row.line))
                 finding = known.get((run.name, row.finding, path, line))
                 key = subject(row.label, path, line)
-                if key not in spots and finding:
-                    spots[key] = _Spot(None, {path: ((line, line),)} if line else {}, finding)
+                if finding and words.missing(row.label):
+                    key, _, file, first, *_ = issues[finding]
+                    name = subject(None, file, first)
+                    spot = spots.setdefault(key, _Spot(None, {}, name, finding))
+                    if line and (line, line) not in spot.places.get(file, ()):
+                        spot.places[file] = (*spot.places.get(file, ()), (line, line))
                 if key in spots:
                     spots[key].said[run.name].append((row.repeat, row.reason, finding))
                     if finding and not words.missing(row.judge):
-                        spots[key].decided.add(f"{row.reason} by {row.judge}")
+                        who = row.judge if self.with_source else "triage"
+                        spots[key].decided.add(f"{row.reason} by {who}")
         return spots
 
     def render(self, case: Case, anchor: str = "") -> Markup:
@@ -182,6 +194,9 @@ class Casebook:
                 cwe_names=taxonomy.cwe_names,
                 modes=MODES,
                 marks=self.marks,
+                latest=self.latest,
+                mode=self.mode,
+                listed=words.listed,
                 limits=(MAX_TEXT, MAX_EXCERPTS),
             )
         )
@@ -205,5 +220,5 @@ def show_case(suite: SuiteLike, runs: RunsLike, case: str, **options: Any) -> Ht
     loaded = as_runs(runs)
     # With no run to show, one that said nothing stands in, and is then left out.
     book = Casebook(replace(suite, cases=(cases[case],)), loaded or [Run("", ())], **options)
-    book.runs = loaded
+    book.runs, book.latest = loaded, {run.name for run in loaded}
     return Html(source_styles(), book.render(cases[case]), text=f"<The case {case}>")

@@ -13,17 +13,21 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from benchlib.stats import words
+from benchlib.stats.pair import TwoRuns
 from benchlib.stats.tables import LOSSES
+from benchlib.stats.watch import Watch
 
 MAX_ROWS = 500
-# Columns that hold a tool's own words, which may quote the code.
+# Columns that hold a tool's own words, which may quote the code, or a judge's name.
 _QUOTING = re.compile(
-    r"said|input|(.*_)?(finding|title|description|snippet|detail|output|answer|observed|url|request|proof|invented)"
+    r"said|input|method|rule_id|judge|"
+    r"(.*_)?(finding|title|description|snippet|detail|output|answer|observed|url|request|proof|invented)"
 )
 # White to dark blue: the order survives any kind of colour blindness, and print.
 _PALE, _DARK = (247, 251, 255), (8, 69, 148)
-_FOLD = Markup("<details><summary>{}</summary>{}</details>")
+FOLD = Markup("<details><summary>{}</summary>{}</details>")
 _BADGES = {
+    "gate",
     "standing",
     "outcome",
     "status",
@@ -77,8 +81,13 @@ def signature(text: str) -> Markup:
     return Markup('<p class="signature"><small>{}</small></p>').format(text)
 
 
+def prose(text: object) -> Markup:
+    """A message, with what it has in backticks as code."""
+    return Markup(re.sub(r"`([^`<>]+)`", r"<code>\1</code>", escape(text)))
+
+
 def bullets(items: Iterable[object]) -> Markup:
-    listed = Markup("\n").join(Markup("<li>{}</li>").format(item) for item in items)
+    listed = Markup("\n").join(Markup("<li>{}</li>").format(prose(item)) for item in items)
     return Markup('<ul class="answer">{}</ul>').format(listed)
 
 
@@ -147,13 +156,19 @@ class _Links(NamedTuple):
 
     common: dict[str, Any]  # what narrows the list for every cell
     runs: list[str]  # those that a case opens with
+    was: list[str]  # those that they are held against; the page takes a typical one
 
     def around(self, content: Markup, row: _Row, column: _Column, pivoted_by: Any) -> Markup:
-        if column.group is not None and pivoted_by in _FACETS:
+        place = row.get(_Column("label"), row.get(_Column("place"), ""))
+        opened = {"run": self.runs, "was": self.was, "open": place}
+        if column.group is not None and pivoted_by == "night":
+            choice = opened | _facets(row) | {"run": column.group}
+        elif column.group is not None and pivoted_by in _FACETS:
             choice = _facets(row) | {_FACETS[pivoted_by]: column.group}
         elif column == _Column("case"):
-            place = row.get(_Column("label"), row.get(_Column("place"), ""))
-            choice = {"run": self.runs, "open": place} | _facets(row)
+            choice = opened | _facets(row)
+        elif column == _Column("group") and self.was and _Column("slice") in row:
+            choice = {"run": self.runs[-1], "was": self.was, row[_Column("slice")]: row[column]}
         elif column == _Column("run"):
             choice = _facets(row)
         else:
@@ -167,15 +182,19 @@ def _facets(row: _Row) -> dict[str, Any]:
     return {facet: row[_Column(name)] for name, facet in _FACETS.items() if _Column(name) in row}
 
 
-def _links(table: pd.DataFrame, verdicts: pd.DataFrame | None) -> _Links | None:
+def _links(table: pd.DataFrame, verdicts: pd.DataFrame | TwoRuns | Watch | None) -> _Links | None:
     if not os.environ.get("BENCHLIB_SITE"):
         return None
+    if isinstance(verdicts, TwoRuns):
+        return _Links({}, [verdicts.candidate], [verdicts.baseline])
+    if isinstance(verdicts, Watch):
+        return _Links({}, [*verdicts.recent] or [verdicts.latest], [*verdicts.baseline])
     if verdicts is None or verdicts.empty:
-        return _Links({}, []) if {"case", "place"} <= {*table.columns} else None
+        return _Links({}, [], []) if "case" in table.columns else None
     languages, runs = verdicts["language"].dropna().unique(), verdicts["run"].unique()
     language = languages[0] if len(languages) == 1 else None
     common = {"mode": verdicts["mode"].iloc[0], "language": language}
-    return _Links(common, list(runs) if len(runs) <= 2 else [])
+    return _Links(common, list(runs) if len(runs) <= 2 else [], [])
 
 
 def _run_marks(table: pd.DataFrame) -> dict[str, str]:
@@ -240,6 +259,27 @@ def _table(table: pd.DataFrame, links: _Links | None, marks: dict[str, str], hea
     )
 
 
+def _public_place(place: Any) -> Any:
+    if words.missing(place):
+        return place
+    path, line = re.split(r"(:\d+|:\?|)\Z", place, maxsplit=1)[:2]
+    return words.path(path) + line
+
+
+def publishable(table: pd.DataFrame) -> pd.DataFrame:
+    """On a site without source, the table without the tools' words. Otherwise, the table."""
+    if not os.environ.get(words.NO_SOURCE):
+        return table
+    for level in {"path", "file"}.intersection(table.index.names):
+        table = table.rename(index=words.path, level=level)
+    if table.columns.name:  # a pivot, whose columns are runs or classes
+        return table
+    table = table.loc[:, [not _QUOTING.fullmatch(str(name)) for name in table]]
+    ways: dict[str, Any] = {"path": words.path, "file": words.path, "place": _public_place}
+    ways["unread"] = lambda own: tuple(map(words.path, own)) if isinstance(own, tuple) else own
+    return table.assign(**{name: table[name].map(ways[name]) for name in ways if name in table})
+
+
 def _choose_columns(table: pd.DataFrame, wanted: list[str] | None) -> pd.DataFrame:
     if wanted:
         ends = [end for name in wanted for end in _interval_names(name) if end in table]
@@ -248,14 +288,12 @@ def _choose_columns(table: pd.DataFrame, wanted: list[str] | None) -> pd.DataFra
         table = table.drop(columns=[name for name in table.columns if name in _RUN_FLAGS])
     if {"case", "label"} <= {*table.columns} and table["label"].tolist() == table["case"].tolist():
         table = table.drop(columns="label")
-    if os.environ.get(words.NO_SOURCE) and not table.columns.name:
-        table = table.loc[:, [not _QUOTING.fullmatch(str(name)) for name in table]]
-    return table
+    return publishable(table)
 
 
 def show(
     content: pd.DataFrame | pd.Series | str | list[str] | Html,
-    of: pd.DataFrame | None = None,
+    of: pd.DataFrame | TwoRuns | Watch | None = None,
     *,
     columns: list[str] | None = None,
     heat: bool = False,
@@ -268,7 +306,8 @@ def show(
 
     Args:
         content: A table (the first 500 rows are shown), text, a list of sentences, or a case.
-        of: The verdicts behind the table. On the site, its cells then link to their cases.
+        of: The verdicts, comparison or watch behind the table. On the site, its cells then link to
+            their cases.
         columns: Show only these, each with its interval.
         heat: Shade each number, from white at 0 to dark blue at 1.
         fold: Hide it behind this title, to be opened with a click.
@@ -282,7 +321,7 @@ def show(
             return Html(text=fold)
         if isinstance(content, str):
             content = Markup("<pre>{}</pre>").format(content)
-        return Html(_FOLD.format(fold, content), text=fold)
+        return Html(FOLD.format(fold, content), text=fold)
     if isinstance(content, Html):
         return content
     if isinstance(content, str | list):
@@ -290,11 +329,11 @@ def show(
     table = content.to_frame() if isinstance(content, pd.Series) else content
     if table.empty:
         return Html(empty)
-    marks = _run_marks(table if of is None else of)
+    marks = _run_marks(of if isinstance(of, pd.DataFrame) else table)
     table = _choose_columns(table, columns)
     markup = _table(table, _links(table, of), marks, heat)
     if fold:
-        markup = _FOLD.format(fold, markup)
+        markup = FOLD.format(fold, markup)
     return Html(markup, text=table.to_string(max_rows=10, max_cols=8, max_colwidth=30))
 
 

@@ -6,7 +6,7 @@ import os
 import site
 import warnings
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,6 +49,14 @@ def _files(inputs: Inputs) -> set[Path]:
     if inputs.suite.decisions:  # a bundled suite's are not beside it
         files |= _files_in([inputs.suite.decisions, beside(inputs.suite.decisions, CARRIED)])
     return files
+
+
+def file_names(suite: Suite) -> Iterator[str]:
+    """The cases' files, each as named within its case and within the suite."""
+    for case in suite.cases:
+        yield case.path
+        for name in case.labelled_files.union(x.name for x in sources.entries(suite.root, case)):
+            yield from (name, f"{case.path}/{name}")
 
 
 def fingerprint(inputs: Inputs, settings: object, out: Path) -> str | None:

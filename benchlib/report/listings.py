@@ -11,8 +11,9 @@ from msgspec.structs import replace
 import benchlib as bl
 from benchlib.errors import InputError, InputWarning, NoRuns
 from benchlib.model import MODES, Case, Run, Suite
+from benchlib.readers.series import in_order
 from benchlib.report import cases, results
-from benchlib.report.html import Html, templates
+from benchlib.report.html import Html, prose, publishable, templates
 from benchlib.report.menu import CASES, COMPARE, suffix_for
 from benchlib.report.objects import judged_html, outcome_html
 from benchlib.report.source import source_styles
@@ -38,7 +39,9 @@ class Part(NamedTuple):
 def _load(parameters: dict[str, Any]) -> tuple[Suite, list[Run], dict[str, Any]]:
     filters = {name: parameters.get(name) for name in FILTERS}
     rules = {name: parameters.get(name) for name in ("mode", "profile", "root")}
-    runs = bl.latest_runs(parameters.get("runs"))
+    loaded = {run.name: run for run in bl.load_runs(parameters.get("runs"))}
+    nights = in_order({name: run.date for name, run in loaded.items() if run.series})
+    runs = [run for run in loaded.values() if not run.series] + [loaded[name] for name in nights]
     return bl.load_suite(parameters["suite"], **filters), runs, rules
 
 
@@ -67,9 +70,11 @@ def _list_rows(verdicts: pd.DataFrame) -> pd.DataFrame:
     return rows.groupby(keys, as_index=False, sort=False).agg(**sums)
 
 
-def _list_data(book: cases.Casebook, addresses: dict[str, str]) -> dict[str, Any]:
+def _list_data(
+    verdicts: dict[str, pd.DataFrame], mode: str, addresses: dict[str, str]
+) -> dict[str, Any]:
     """The list for the page's script, by column. Each word is stored once."""
-    table = pd.concat(map(_list_rows, book.verdicts.values()))
+    table = pd.concat(map(_list_rows, verdicts.values()))
     table = table.sort_values("lost", ascending=False, kind="stable")
     table = table.assign(page=table["case"].map(addresses))
     table = table.rename(columns={"label": "is", "vuln_class": "class"})
@@ -79,8 +84,8 @@ def _list_data(book: cases.Casebook, addresses: dict[str, str]) -> dict[str, Any
     return {
         "words": distinct.tolist(),
         "columns": columns | {"lost": table["lost"].round(4).tolist()},
-        "modes": {mode: "rule" if mode == "class" else mode for mode in MODES},
-        "mode": book.judge.matcher.mode,
+        "modes": {each: "rule" if each == "class" else each for each in MODES},
+        "mode": mode,
     }
 
 
@@ -88,7 +93,9 @@ def case_parts(parameters: dict[str, Any]) -> Iterator[Part]:
     suite, runs, rules = _load(parameters)
     book = cases.Casebook(suite, runs, **rules)
     addresses: dict[str, str] = {}
-    verdicts = book.verdicts[book.mode]
+    # A case's page has every night of a series. The list and the files have its latest.
+    latest = {mode: own[own["run"].isin(book.latest)] for mode, own in book.verdicts.items()}
+    verdicts = latest[book.mode]
     about = {"signature": verdicts["signature"].iloc[0], "title": CASES.title}
     page, listing = map(templates().get_template, ("cases-page.html", "cases.html"))
     for number, group in enumerate(_groups(suite), 1):
@@ -103,13 +110,13 @@ def case_parts(parameters: dict[str, Any]) -> Iterator[Part]:
         suite=suite,
         modes=cases.MODES,
         with_source=book.with_source,
-        marks=book.marks,
-        data=_list_data(book, addresses),
+        marks={run: mark for run, mark in book.marks.items() if run in book.latest},
+        data=_list_data(latest, book.judge.matcher.mode, addresses),
     )
     yield Part("cases.html", body, CASES.title)
-    for mode, table in book.verdicts.items():
-        table = table if book.with_source else table.assign(finding=None)
-        yield Part(f"verdicts-{mode}.csv", results.to_csv(table))
+    for mode, table in latest.items():
+        shown = publishable(table).reindex(columns=table.columns)
+        yield Part(f"verdicts-{mode}.csv", results.to_csv(shown))
     yield Part("latest.json", results.latest_json(bl.summarize(verdicts)))
 
 
@@ -125,11 +132,11 @@ def _pairs(verdicts: pd.DataFrame, metric: str) -> tuple[list[str], list[tuple[s
     return runs, pairs, which
 
 
-def _comparison(change: bl.Comparison, verdicts: pd.DataFrame) -> Html:
+def _comparison(change: bl.Comparison) -> Html:
     slices = ["group", "difference", "verdict", "slice", "units", "p_holm"]
     flips = ["case", "baseline", "candidate", "baseline_reason", "candidate_reason"]
     flips += ["vuln_class", "label", "baseline_finding", "candidate_finding"]
-    clearest = change.slices.sort_values(["p_holm", "p_value", "difference"])
+    clearest = change.slices
     if "tool" in change.changed:
         clearest = clearest.replace({"verdict": {"regressed": "worse", "improved": "better"}})
     worst = change.flips.head(MAX_FLIPS)
@@ -139,16 +146,17 @@ def _comparison(change: bl.Comparison, verdicts: pd.DataFrame) -> Html:
         Markup("<h2>Where do they differ?</h2>"),
         "A verdict allows for how many slices were tested, and an interval does not. So a slice "
         "can be inconclusive though its interval leaves out 0. One with few units is not tested.",
-        bl.show(clearest.head(12), columns=slices, empty="The cases are of one kind."),
-        bl.show(clearest[12:], columns=slices, fold="The other slices", empty=None),
+        bl.show(clearest.head(12), change, columns=slices, empty="The cases are of one kind."),
+        bl.show(clearest[12:], change, columns=slices, fold="The other slices", empty=None),
         Markup("<h2>Which cases flipped?</h2>"),
         told if len(worst) < len(change.flips) else "The share of repeats that each run got right.",
-        bl.show(worst, verdicts, columns=flips, empty="No label flipped."),
+        bl.show(worst, change, columns=flips, empty="No label flipped."),
     )
 
 
 def comparison_parts(parameters: dict[str, Any], language: str | None) -> Iterator[Part]:
-    suite, loaded, rules = _load(parameters)
+    suite, nights, rules = _load(parameters)
+    loaded = bl.latest_runs(nights)
     verdicts = bl.score(suite, loaded, **rules)
     metric, margin = parameters.get("metric", "f1"), float(parameters.get("margin", 0.02))
     runs, pairs, which = _pairs(verdicts, metric)
@@ -167,7 +175,7 @@ def comparison_parts(parameters: dict[str, Any], language: str | None) -> Iterat
                 with warnings.catch_warnings(record=True, action="always") as caught:
                     scored = bl.compare(both, old, new, metric=metric, margin=margin)
                 told = (x.message for x in caught if x.category is InputWarning)
-                body = Html(*map(_WARNING.format, told), _comparison(scored, both))
+                body = Html(*map(_WARNING.format, map(prose, told)), _comparison(scored))
             # Where findings may lie on no label, the labels tell only a part of the change.
             if not suite.labelled or not all(case.exhaustive for case in suite.cases):
                 change = bl.compare_findings(suite, loaded, old, new, root=rules["root"])

@@ -15,20 +15,20 @@ from benchlib.suites.filters import FILTERS
 
 # A notebook of the user's own goes under the last question, by its file's name.
 _QUESTIONS = {
-    "How good is it?": {"index": "Overview", "choose": "What to ship"},
-    "Where does it fail?": {
+    "What should I ship?": {"index": "Overview", "choose": "Cost and choice"},
+    "Did anything get worse?": {
+        "watch": "Over time",
+        "drift": "Latest change",
+        "compare": "Any two runs",
+    },
+    "Where does it fail, and why?": {
+        "why": "Why it missed",
+        "cases": "Case by case",
+        "findings": "Who finds what",
         "mode-class": "By class of flaw",
         "mode-file": "Right file?",
         "mode-rule": "Right flaw?",
         "mode-location": "Right line?",
-        "why": "Why it missed",
-        "findings": "Who finds what",
-        "cases": "Case by case",
-    },
-    "Did it get worse?": {
-        "drift": "Latest change",
-        "compare": "Any two runs",
-        "watch": "Over time",
     },
     "Can an agent's answers be used?": {
         "layer1-parsing": "Can they be read?",
@@ -166,6 +166,7 @@ class Site(NamedTuple):
         language = {"Language": page.language or self.language}
         if page.is_layer:
             return {"Suite": "the stub apps"} | language
-        mode = page.stem.removeprefix("mode-") if page.is_mode else self.mode
+        has_own = page.is_mode and "mode" not in page.parameters
+        mode = page.stem.removeprefix("mode-") if has_own else self.mode
         filters = {"Filters": self.filters} if self.filters != "none" else {}
         return {"Suite": self.suite, "Mode": mode} | language | filters

@@ -27,6 +27,7 @@ from papermill.execute import remove_error_markers
 from traitlets.config import Config
 
 from benchlib.errors import InputError, InputWarning
+from benchlib.stats.words import NO_SOURCE
 
 CELL_SECONDS = 900
 _KINDS = ["text/html", "text/markdown", "image/svg+xml", "image/png", "image/jpeg", "text/plain"]
@@ -44,6 +45,8 @@ def _show_warnings_plainly() -> None:
     def plain(message: Any, category: type[Warning], *place: Any, **more: Any) -> str:
         if not issubclass(category, InputWarning):
             return usual(message, category, *place, **more)
+        if os.environ.get(NO_SOURCE):  # it may quote an answer
+            message = "there is a doubt about the inputs; `benchlib score` prints it"
         text = "" if str(message) in said else f"Warning: {message}\n"
         said.add(str(message))
         return text
@@ -154,6 +157,8 @@ def execute(source: str, parameters: dict[str, Any], scratch: Path) -> Any:
             _handle_stop(cell)
         if "injected-parameters" in cell.metadata.tags:
             cell.id = "injected-parameters"
+            if os.environ.get(NO_SOURCE):
+                cell.source = "# The parameters are left out, as they hold this machine's paths."
         if cell.cell_type == "code":
             cell.outputs = _join_streams(cell.outputs)
     return book

@@ -10,7 +10,9 @@ from benchlib.readers.runs import Runs
 from benchlib.report.html import Html, badge, bullets, point, show, signature
 from benchlib.stats import words
 from benchlib.stats.outcome import Judged, Outcome
-from benchlib.stats.tables import run_table
+from benchlib.stats.pair import TwoRuns
+from benchlib.stats.tables import fallen, run_table
+from benchlib.stats.watch import Watch
 
 
 @singledispatch
@@ -49,15 +51,27 @@ def runs_html(runs: Runs) -> Html:
     return show(table.dropna(axis="columns", how="all"))
 
 
-@to_html.register
-def outcome_html(outcome: Outcome) -> Html:
+@to_html.register(Outcome)
+def outcome_html(outcome: Outcome, of: TwoRuns | Watch | None = None) -> Html:
     title = Markup("<p><strong>{}:</strong> {}</p>").format(badge(outcome.answer), outcome.subject)
     reasons = [Markup("<strong>{}</strong>").format(reason.text) for reason in outcome.reasons]
-    tables = (show(table, fold=name) for name, table in outcome.tables)
+    tables = (show(table, of, fold=name) for name, table in outcome.tables)
     foot = signature(outcome.signature) if outcome.signature else None
     return Html(title, bullets([*reasons, *outcome.notes]), *tables, foot)
 
 
 @to_html.register
 def judged_html(result: Judged) -> Html:
-    return outcome_html(result.outcome)
+    return outcome_html(result.outcome, result if isinstance(result, TwoRuns) else None)
+
+
+@to_html.register
+def watch_html(state: Watch) -> Html:
+    nights = fallen(state, 20).rename_axis(columns="night")
+    if state.metric == "found_again":  # each row is an issue, named `case: place (id)`
+        parts = nights.index.astype(str).str.extract(
+            r"(?s)(?P<case>.*?): (?P<place>.*?)(?::<NA>)? \(\w+\)$"
+        )
+        nights = nights.set_index(pd.MultiIndex.from_frame(parts))
+    each = show(nights, state, heat=True, fold="What fell most, night by night", empty=None)
+    return Html(outcome_html(state.outcome, state), each)

@@ -17,7 +17,7 @@ from markupsafe import Markup
 from benchlib.errors import InputError, InputWarning, NoRuns
 from benchlib.record import workers
 from benchlib.report.menu import CASES, Page, Site
-from benchlib.stats.words import NO_SOURCE
+from benchlib.stats.words import NO_SOURCE, PUBLIC_FILES
 
 SHIPPED = "@shipped"  # comes before an absolute path that is in a task's bundle
 
@@ -28,6 +28,7 @@ class PageTask(NamedTuple):
     site: Site
     cwd: Path
     workspace: Path | None
+    public_files: tuple[str, ...] = ()  # for a site without source
     bundle: bytes | None = None  # the inputs, for a worker that shares no disk
 
 
@@ -66,7 +67,7 @@ def _frame(task: PageTask, body: str, up: str = "", title: str = "") -> str:
 
 
 def _listing(task: PageTask, parameters: dict[str, Any]) -> dict[str, str]:
-    from benchlib.report import listings
+    from benchlib.report import html, listings
 
     warnings.simplefilter("ignore", InputWarning)  # the overview shows those about the inputs
     page, files = task.page, {}
@@ -79,7 +80,9 @@ def _listing(task: PageTask, parameters: dict[str, Any]) -> dict[str, str]:
             files[name] = _frame(task, text, "../" * name.count("/"), title) if title else text
     except NoRuns as error:
         notice = Markup('<h1>{}</h1><p class="notice">Nothing to show: {}</p>')
-        return {page.file(page.language): _frame(task, notice.format(page.title, error))}
+        return {
+            page.file(page.language): _frame(task, notice.format(page.title, html.prose(error)))
+        }
     return files
 
 
@@ -93,6 +96,7 @@ def _build_here(task: PageTask, scratch: str) -> dict[str, str]:
         del os.environ[name]  # the caller's are among the parameters; a worker's do not count
     os.environ["BENCHLIB_SITE"] = "1"
     os.environ[NO_SOURCE] = "" if task.site.with_source else "1"
+    PUBLIC_FILES.update(task.public_files)
     tempfile.tempdir = scratch
     page, parameters = task.page, task.parameters
     if task.bundle:

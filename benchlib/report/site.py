@@ -134,6 +134,7 @@ def _plan(options: SiteOptions, for_cluster: bool) -> tuple[list[PageTask], inpu
     given["profile"] = profile and as_parameter(profile)
     given["root"] = options.root and normal_root(options.root)
 
+    public = () if options.with_source else tuple(sorted({*inputs.file_names(suite)}))
     tasks = []
     for language in (None, *site.languages):
         chosen = given | {"language": language or given["language"]}
@@ -141,7 +142,7 @@ def _plan(options: SiteOptions, for_cluster: bool) -> tuple[list[PageTask], inpu
             if page.per_language or not language:
                 taken = {name: chosen[name] for name in page.parameters if chosen.get(name)}
                 copy = page._replace(language=language)
-                tasks.append(PageTask(copy, taken, site, Path.cwd(), workspace.own()))
+                tasks.append(PageTask(copy, taken, site, Path.cwd(), workspace.own(), public))
     return tasks, declared
 
 

@@ -1,17 +1,22 @@
 """A whole scoring on one screen."""
 
+import os
 from collections.abc import Iterator
+from typing import Any
+from urllib.parse import urlencode
 
 import pandas as pd
 from markupsafe import Markup
 
 from benchlib.model import Suite
-from benchlib.report.html import Html, bullets, point, signature
+from benchlib.report.html import FOLD, Html, bullets, point, signature
 from benchlib.stats import audit, words
+from benchlib.stats.outcome import FAILED, PASSED
 from benchlib.stats.tables import losses
 
 Card = tuple[str, str, str]  # the question, the answer, and its details
-_ALL = Markup('<dl class="cards">{}<div class="wide"><dt>Keep in mind</dt> <dd>{}</dd></div></dl>')
+_CAVEAT = Markup('<div class="wide"><dt>Keep in mind</dt> <dd>{}</dd></div>')
+_LINK = Markup('<a href="{0}.html{1}" data-to="{0}">See what changed</a>')
 _CARD = Markup("<div><dt>{}</dt> <dd><strong>{}</strong> {}</dd></div>")
 
 
@@ -48,25 +53,41 @@ def _cost(best: pd.Series) -> Card:
     return "What does it cost?", f"{words.dollars(best['cost'])} in all", f"{each} {time}"
 
 
-def _worse(changes: pd.DataFrame, board: pd.DataFrame) -> Card:
-    question, name = "Did anything get worse?", words.METRICS[board["metric"].iloc[0]]
-    worse = changes[changes["verdict"].isin(("regressed", "alarm"))]
-    if len(worse):
-        told = [
-            f"{x.candidate}: {x.verdict}, {name} {words.rate(x.difference, True)}"
-            for x in worse.itertuples()
-        ]
-        return question, f"Yes: {words.listed(list(worse['tool']), 2)}", f"{words.listed(told, 3)}."
-    if stopped := [*board["run"][board["stopped_early"]]]:
+def _link(change: Any) -> Markup:
+    """On the site, the way to what changed."""
+    if not os.environ.get("BENCHLIB_SITE"):
+        return Markup()
+    if words.missing(change.baseline) or change.baseline.endswith(" pooled"):  # a series
+        return _LINK.format("watch", "")
+    pair = {"baseline": change.baseline, "candidate": change.candidate}
+    return _LINK.format("compare", f"?{urlencode(pair)}")
+
+
+def _worse(changes: pd.DataFrame, board: pd.DataFrame | None) -> Card:
+    question = "Did anything get worse?"
+    worse = changes[(changes["gate"] == FAILED) | (changes["verdict"] == "alarm")]
+    stopped = [] if board is None else [*board["run"][board["stopped_early"]]]
+    if worse.empty and stopped:
         return question, f"Yes: {words.listed(stopped, 2)}", "A clear regression ended it early."
     if changes.empty:
         return question, "Cannot tell", "No tool has been run twice."
-    answer = "Not on judged findings" if board["unjudged"].any() else "No"
+    unmeasured = changes[changes["gate"] != PASSED]
+    if len(unmeasured) or len(worse):
+        first = worse if len(worse) else unmeasured
+        answer = f"{'Yes' if len(worse) else 'Not measured'}: {words.listed([*first['tool']], 2)}"
+        told = [
+            Markup("{}: {}. {}").format(x.tool, x.verdict, _link(x))
+            for x in pd.concat([worse, unmeasured]).drop_duplicates().itertuples()
+        ]
+        return question, answer, Markup("<br>").join(told)
+    answer = "No change in the findings"
+    if board is not None:
+        answer = "Not on judged findings" if board["unjudged"].any() else "No"
     if not changes["verdict"].isin(("equivalent", "improved", "steady")).all():
         answer = "Not settled"
     tools = changes.groupby("verdict")["tool"]
-    told = [f"{words.listed(list(own), 3)}: {verdict}" for verdict, own in tools]
-    return question, answer, f"{'; '.join(told)}."
+    states = [f"{words.listed(list(own), 3)}: {verdict}" for verdict, own in tools]
+    return question, answer, f"{'; '.join(states)}."
 
 
 def _caveat(board: pd.DataFrame, suite: Suite | None) -> str:
@@ -138,15 +159,24 @@ def _completeness(board: pd.DataFrame, has_series: bool) -> Iterator[Markup]:
         yield point("How complete:", f"every attempt of every run ended well.{latest}")
 
 
-def _what_to_ship(frontier: pd.DataFrame, best: pd.Series) -> Iterator[Markup]:
-    """Nothing if that is the best run as it stands."""
+def _what_to_ship(frontier: pd.DataFrame, changes: pd.DataFrame | None) -> Card:
+    held = set() if changes is None else set(changes["candidate"][changes["gate"] != PASSED])
     for chosen in frontier[frontier["chosen"]].itertuples():
-        if chosen.setup != best["run"]:
-            yield point("What to ship:", " ".join(chosen.advice).removeprefix("Ship "))
+        told = " ".join(chosen.advice).removeprefix("Ship ")
+        if doubtful := words.listed([run for run in chosen.runs if run in held]):
+            told = f"{doubtful} does not pass its gate. Otherwise the choice would be {told}"
+            return "What to ship", "Nothing yet", told
+        return "What to ship", chosen.setup, told.replace(f"{chosen.setup}, at", "At", 1)
+    return "What to ship", "Nothing yet", "No setup answers nine in ten of these cases."
+
+
+def _cards(cards: list[Card], caveat: str = "") -> Markup:
+    shown = [_CARD.format(*card) for card in cards] + [_CAVEAT.format(caveat)] * bool(caveat)
+    return Markup('<dl class="cards">{}</dl>').format(Markup("\n").join(shown))
 
 
 def show_summary(
-    board: pd.DataFrame,
+    board: pd.DataFrame | None,
     verdicts: pd.DataFrame,
     suite: Suite | None = None,
     changes: pd.DataFrame | None = None,
@@ -154,17 +184,22 @@ def show_summary(
 ) -> Html:
     """Who is best, how sure that is, what it costs, what to keep in mind, and what is incomplete.
 
+    With `changes` or `frontier`, their answers come first and the rest is folded.
+
     Args:
-        board: What `leaderboard` gave.
+        board: What `leaderboard` gave, or None if the cases have no labels.
         verdicts: The verdicts that it was given.
         suite: The suite, for what it says about its labels.
         changes: What `changes` gave, to say whether anything got worse.
-        frontier: What `frontier` gave, to say what to ship if that is not the best run.
+        frontier: What `frontier` gave, to say what to ship.
 
     >>> verdicts = bl.score("corpus", "fixtures/runs")
     >>> repr(bl.show_summary(bl.leaderboard(verdicts), verdicts))[:34]
     'Best on 10 languages claude-review'
     """
+    if board is None:
+        unknown = "What to ship", "Cannot tell", "It takes labels; benchlib triage makes them."
+        return Html(_cards([unknown] if changes is None else [unknown, _worse(changes, None)]))
     has_series = "series" in verdicts and bool(verdicts["series"].notna().any())
     ranked, points = board.dropna(subset="rank"), list(_completeness(board, has_series))
     cards: list[Card] = [("Best", "None is ranked", "No run is complete and has a score.")]
@@ -181,9 +216,12 @@ def show_summary(
             if x.rank == 1
         ]:
             points.insert(0, point("Best elsewhere:", f"{'; '.join(others)}."))
-        if frontier is not None:
-            points = [*_what_to_ship(frontier, best), *points]
-    if changes is not None:
-        cards.append(_worse(changes, board))
-    shown = _ALL.format(Markup("\n").join(_CARD.format(*x) for x in cards), _caveat(board, suite))
-    return Html(shown, bullets(points), signature(board["signature"].iloc[0]))
+    first = [] if frontier is None else [_what_to_ship(frontier, changes)]
+    first += [] if changes is None else [_worse(changes, board)]
+    details = Html(_cards(cards, _caveat(board, suite)), bullets(points))
+    if first:
+        lacking = int((board["incomplete"] | board["partial"]).sum())
+        title = "Who is best, how sure that is, and what to keep in mind"
+        title += f"; runs that lack answers: {lacking}" if lacking else ""
+        details = Html(_cards(first), FOLD.format(title, details))
+    return Html(details, signature(board["signature"].iloc[0]))

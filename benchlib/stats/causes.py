@@ -110,7 +110,10 @@ def slice_table(
             verdicts.append("improved")
         else:
             verdicts.append("inconclusive")
-    return table.assign(verdict=verdicts)[table["units"] > 0].reset_index(drop=True)
+    table = table.assign(verdict=verdicts)[table["units"] > 0]
+    # Those with a verdict come first, then the largest changes.
+    size = table["difference"].abs().where(table["verdict"] == "inconclusive", np.inf)
+    return table.loc[size.sort_values(ascending=False, kind="stable").index].reset_index(drop=True)
 
 
 class Doubt(NamedTuple):

@@ -127,7 +127,7 @@ def _unanswered(pair: Pair) -> tuple[dict[str, dict[str, int]], dict[str, str]]:
         left_out |= dict.fromkeys(silent, f"{run} failed")
         for (case, file), attempts in evidence.unread.items():
             if side[attempts].all():
-                left_out[f"{pair.attempts.cases[case]}: {file}"] = f"unread by {run}"
+                left_out[f"{pair.attempts.cases[case]}: {words.path(file)}"] = f"unread by {run}"
     return failures, left_out
 
 

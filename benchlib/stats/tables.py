@@ -10,15 +10,17 @@ from benchlib.readers.series import in_order, oldest_first
 from benchlib.scoring.table import RUN_COLUMNS
 from benchlib.stats.compare import Comparison, compare
 from benchlib.stats.nights import runs_in, superseded
+from benchlib.stats.outcome import NOT_MEASURED
 from benchlib.stats.ranks import ranked
-from benchlib.stats.rows import as_rows, by_run
+from benchlib.stats.rows import as_rows, by_run, is_labelled
 from benchlib.stats.summary import in_scope, uncleared
-from benchlib.stats.watch import watch
+from benchlib.stats.watch import BASELINE_RUNS, Watch, watch
 
 LOSSES = (
     *("missed", "wrong class", "wrong line", "false alarm", "unlabelled", "duplicate", "trap"),
     *("forbidden rule", "judged false", "tool error", "not attempted"),
 )
+_NOT_COMPARABLE = ("not comparable", *[float("nan")] * 4, NOT_MEASURED)
 _SETUP = {
     "version": "version",
     "model": "model",
@@ -120,7 +122,10 @@ def choose_pair(
         return str(baseline), str(candidate)
     if baseline or candidate:
         raise InputError("give both `baseline` and `candidate`, or neither")
-    ranks = ranked(by_run(verdicts), "f1")
+    if is_labelled(verdicts):
+        ranks = ranked(by_run(verdicts), "f1")
+    else:  # no run is best
+        ranks = pd.DataFrame({"run": verdicts["run"].unique(), "languages": ""})
     place = {run: number for number, run in enumerate(ranks["run"])}
     # One night against the last would miss a slide.
     nights = runs_in(verdicts).groupby("series")["date"]
@@ -134,30 +139,55 @@ def choose_pair(
     return own[0][1:] if own else rivals[0]
 
 
-def _watched(verdicts: pd.DataFrame, series: str, metric: str, margin: float) -> list[object]:
+def fallen(state: Watch, most: int) -> pd.DataFrame:
+    """The rows of a watch's `cases` that fell most."""
+    cases = state.cases
+    recent = cases[list(state.recent or [state.latest])].mean(axis=1)
+    change = recent - cases[list(state.baseline)].mean(axis=1)
+    return cases.iloc[change.fillna(0).to_numpy().argsort(kind="stable")[:most]]
+
+
+def _watched(
+    verdicts: pd.DataFrame, series: str, metric: str, margin: float, baseline: int
+) -> list[object]:
     try:
-        state = watch(verdicts, series=series, metric=metric, margin=margin)
+        state = watch(verdicts, baseline, series=series, metric=metric, margin=margin)
     except InputError:
-        return [series, None, None, "not comparable", *[float("nan")] * 4]
+        return [series, None, None, *_NOT_COMPARABLE]
     numbers = state.difference, *state.interval, state.completion[1] - state.completion[0]
-    return [series, f"{len(state.baseline)} pooled", state.latest, state.verdict, *numbers]
+    return [
+        series,
+        f"{len(state.baseline)} pooled",
+        state.latest,
+        state.verdict,
+        *numbers,
+        state.answer,
+    ]
 
 
-def changes(verdicts: pd.DataFrame, metric: str = "f1", margin: float = 0.02) -> pd.DataFrame:
+def changes(
+    verdicts: pd.DataFrame,
+    metric: str = "f1",
+    margin: float = 0.02,
+    baseline_runs: int = BASELINE_RUNS,
+) -> pd.DataFrame:
     """Did anything get worse? A row for each series, and for each other tool with two runs.
 
     A series has `watch`'s verdict. Otherwise the last run is compared with the one before, and
-    `verdict` is `compare`'s, or why its gate failed, or `not comparable`.
+    `verdict` is `compare`'s, or why its gate failed, or `not comparable`. `gate` is `passed`,
+    `failed` or `not measured`.
 
     Args:
         verdicts: What `score` gave.
         metric, margin: As for `compare`.
+        baseline_runs: How many runs make the baseline of a series.
 
     >>> bl.changes(bl.score("corpus", "fixtures/runs")).set_index("tool").verdict["claude"]
     'regressed'
     """
     runs = runs_in(verdicts)
-    rows = [_watched(verdicts, x, metric, margin) for x in sorted(set(runs["series"].dropna()))]
+    names = sorted(set(runs["series"].dropna()))
+    rows = [_watched(verdicts, name, metric, margin, baseline_runs) for name in names]
     older = superseded(runs[["series", "date"]].itertuples())
     for tool, old, new in _last_two(verdicts[~verdicts["run"].isin(older)]):
         if runs["series"][new]:
@@ -165,11 +195,11 @@ def changes(verdicts: pd.DataFrame, metric: str = "f1", margin: float = 0.02) ->
         try:
             change = compare(verdicts, old, new, metric=metric, margin=margin)
         except InputError:
-            rows.append([tool, old, new, "not comparable", *[float("nan")] * 4])
+            rows.append([tool, old, new, *_NOT_COMPARABLE])
             continue
         numbers = [float("nan")] * 4
         if isinstance(change, Comparison):
             numbers = [change.difference, *change.interval, change.completion.difference]
-        rows.append([tool, old, new, change.headline, *numbers])
+        rows.append([tool, old, new, change.headline, *numbers, change.answer])
     columns = ["tool", "baseline", "candidate", "verdict", "difference", "low", "high"]
-    return pd.DataFrame(rows, columns=[*columns, "completion_change"])
+    return pd.DataFrame(rows, columns=[*columns, "completion_change", "gate"])

@@ -158,7 +158,7 @@ def _each_run(series: Series, verdicts: pd.DataFrame) -> tuple[Sequence[float], 
         np.isfinite(found), np.where(np.isnan(support) & voters, found, support), nan
     )
     told = issue_table(everything, verdicts).itertuples()
-    names_of = {x.issue: f"{x.case}: {x.file}:{x.line} ({x.issue})" for x in told}
+    names_of = {x.issue: f"{x.case}: {words.path(x.file)}:{x.line} ({x.issue})" for x in told}
     labels = [names_of.get(issue, issue) for issue in issues]
     scores = divide(np.nansum(found * support, 0), np.nansum(support, 0))
     return list(scores), pd.DataFrame(found, pd.Index(labels, name="case"), names)

@@ -1,5 +1,6 @@
 """Numbers and names in words, for the terminal, Markdown and pages alike."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
@@ -8,6 +9,7 @@ from typing import Any
 
 DASH = "\u2013"
 NO_SOURCE = "BENCHLIB_NO_SOURCE"  # set on a site that is built with --no-source
+PUBLIC_FILES: set[str] = set()  # the only paths that such a site shows
 METRICS = {
     "precision": "Precision",
     "recall": "Recall",
@@ -58,6 +60,13 @@ def missing(value: object) -> bool:
     if isinstance(value, float):
         return isnan(value)
     return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def path(name: Any) -> Any:
+    """A path that a tool gave. It may be quoted code, unless it names a file of the cases."""
+    if missing(name) or not name or name in PUBLIC_FILES or not os.environ.get(NO_SOURCE):
+        return name
+    return "(unknown file)"
 
 
 def rate(value: float, signed: bool = False) -> str:

@@ -72,7 +72,9 @@ def check_overview(main, ask):
         }
     best = overall[board[0]["Run"]]
     assert best["f1"] == max(row["f1"] for row in overall.values())
-    assert f"{best['run']} F1 {best['f1']:.3f} ({best['f1_low']:.3f}" in text(main.find(".//dl"))
+    assert f"{best['run']} F1 {best['f1']:.3f} ({best['f1_low']:.3f}" in text(
+        main.find(".//details/dl")
+    )
     by_class = {(row["run"], row["group"]): row["f1"] for row in scored}
     for row in rows(under(main, "Where does each")[0]):
         run = row.pop("Run")
@@ -90,7 +92,7 @@ def test_the_bundled_overview_has_the_command_lines_numbers(tmp_path):
     main, ask = build(tmp_path, ROOT / "corpus", ROOT / "fixtures/runs")
     board = check_overview(main, ask)
     assert [row["Run"] for row in board if row["Rank"] == "1"] == ["claude-review"]
-    caveat = text(main.find(".//dl"))
+    caveat = text(main.find(".//details/dl"))
     assert "same family" in caveat
     assert "11 of the 13 ranked runs have a lower F1 than a tool that flags everything" in caveat
     by_language = {(x["run"], x["group"]): x for x in ask("score", "--by", "language")}
@@ -136,7 +138,7 @@ def test_a_site_without_source_quotes_neither_code_nor_tools(run, hostile_worksp
     secret = "TOPSECRET"
     for path in (*workspace.glob("fixtures/*.json"), *workspace.glob("fixtures/runs/*.jsonl")):
         content = path.read_text()
-        for key in ("title", "snippet", "description", "url"):
+        for key in ("title", "snippet", "description", "url", "file", "method"):
             content = content.replace(f'\\"{key}\\": \\"', f'\\"{key}\\": \\"{secret}')
         for key in ("input", "output", "said"):
             content = content.replace(f'"{key}": "', f'"{key}": "{secret} ')

@@ -8,7 +8,7 @@ from benchlib.stats import words
 from tests.builders import ROOT, case, result, write_sarif, write_suite
 from tests.tools.simulate_choose import paired_suite
 
-NO_CHANGES = pd.DataFrame(columns=["tool", "candidate", "verdict", "difference"])
+NO_CHANGES = pd.DataFrame(columns=["tool", "candidate", "verdict", "difference", "gate"])
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,7 @@ def said(board, verdicts, changes=None):
     return bl.show_summary(board, verdicts, changes=changes).markup.striptags()
 
 
-def test_it_says_what_to_ship_only_if_that_is_not_the_best_run(tmp_path):
+def test_it_starts_with_what_to_ship(tmp_path):
     suite = paired_suite(tmp_path, 12)
     halves = [[result(f"python/p{n}a.py") for n in own] for own in (range(7), range(7, 12))]
     runs = [
@@ -39,8 +39,8 @@ def test_it_says_what_to_ship_only_if_that_is_not_the_best_run(tmp_path):
             bl.leaderboard(verdicts), verdicts, frontier=setups
         ).markup.striptags()
 
-    assert "What to ship: a + b, 1 vote, at $0.00 a case." in told(runs)
-    assert "What to ship" not in told(runs[:1])
+    assert told(runs).startswith("What to ship a + b, 1 vote At $0.00 a case.")
+    assert told(runs[:1]).startswith("What to ship a At")
 
 
 def test_the_leader_of_each_language_is_named(verdicts):
@@ -67,6 +67,31 @@ def test_a_card_says_what_it_rests_on(board, verdicts, second, wanted):
     assert wanted in said(board, verdicts, NO_CHANGES)
 
 
+@pytest.mark.parametrize(
+    ("verdict", "gate", "wanted"),
+    [
+        ("slice regressed", "failed", "Yes: x"),
+        ("changed", "failed", "Yes: x"),
+        ("incomplete", "failed", "Yes: x"),
+        ("alarm", "not measured", "Yes: x"),
+        ("too early", "not measured", "Not measured: x"),
+        ("inconclusive", "passed", "Not settled"),
+        ("steady", "passed", "No "),
+    ],
+)
+def test_what_does_not_pass_never_reads_as_fine(board, verdicts, verdict, gate, wanted):
+    changes = pd.DataFrame({"tool": ["x"], "verdict": verdict, "gate": gate})
+    for own in (board, None):
+        assert f"Did anything get worse? {wanted}" in said(own, verdicts, changes)
+
+
+def test_scores_by_class_hold_the_runs_together(verdicts):
+    own = verdicts[verdicts["run"].isin(["claude-review", "claude-terse"])]
+    ax = bl.plot.scores(bl.summarize(own, "vuln_class", ["f1"]))
+    assert [x.get_text() for x in ax.get_yticklabels()] == sorted(set(own["vuln_class"]))
+    assert len({line.get_color() for line in ax.lines}) == 2
+
+
 def test_a_run_that_only_lacks_cases_is_not_said_to_have_failed(board, verdicts):
     board = board[:2].copy()
     board.loc[1, ["incomplete", "partial"]] = True
@@ -91,5 +116,5 @@ def test_watched_findings_are_not_quoted_without_source(tmp_path, monkeypatch):
     monkeypatch.setenv(words.NO_SOURCE, "1")
     assert "SECRET" not in state._repr_html_()
     rows = [x.get_text() for x in bl.plot.nights(state).get_yticklabels()]
-    assert ".py:1 " in " ".join(rows[0].split())
+    assert rows[0] == "c0: c0.py:1"
     assert "SECRET" not in "".join(rows)

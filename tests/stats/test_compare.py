@@ -105,8 +105,8 @@ def test_the_mean_over_classes_and_the_slices(suite_of, change):
     result = change(suite, *answers, "owasp", metric="recall")
     assert (result.scores, result.from_detection, result.verdict) == ((1, 0.5), -0.5, "regressed")
     assert result.slices[["group", "difference", "p_holm", "verdict"]].values.tolist() == [
-        ["sqli", 0, 1, "inconclusive"],
         ["xss", -1, pytest.approx(2 * 2 / 2**8), "regressed"],
+        ["sqli", 0, 1, "inconclusive"],
     ]
 
 

@@ -20,6 +20,23 @@ function keepLanguage() {
   for (const link of all(".languages a")) link.ariaCurrent = link.textContent === (language || "all") ? "page" : null;
 }
 
+const shows = (name) => document.querySelector(`[data-shows=${name}]`);
+
+// Links out of a page's text keep its language and its mode.
+function keepChoices() {
+  const language = new Map(data("languages")).has(shows("Language").textContent) && shows("Language").textContent;
+  for (const link of all("main a[href^='cases.html#']:not(.languages a)")) {
+    const choice = new URLSearchParams(link.hash.slice(1));
+    if (language && !choice.has("language")) link.hash += `&${new URLSearchParams({ language })}`;
+    if (shows("Mode") && !choice.has("mode")) link.hash += `&mode=${shows("Mode").textContent}`;
+  }
+  for (const link of all("a[data-to]")) {
+    const inMenu = document.querySelector(`header [data-page=${link.dataset.to}]`);
+    if (inMenu) link.href = inMenu.href + link.search;
+    else link.remove();
+  }
+}
+
 // Gives a function that sorts again, for a table whose rows are replaced.
 function onSort(table, sort) {
   const heads = [...table.tHead.rows[0].cells];
@@ -72,7 +89,8 @@ function listCases({ words, columns, modes, mode: usualMode }) {
   let shown = 0;
 
   function address(item, runs, at) {
-    const subject = [...runs.map((run) => ["run", run]), ["at", at], ["language", asked().get("language") || ""]];
+    const kept = [...asked()].filter(([name]) => ["was", "language", "mode"].includes(name));
+    const subject = [...runs.map((run) => ["run", run]), ["at", at], ...kept];
     return `cases/${item.page.replace("#", `?${new URLSearchParams(subject)}#`)}`;
   }
 
@@ -118,34 +136,115 @@ function listCases({ words, columns, modes, mode: usualMode }) {
       if (item) return location.replace(address(item, choice.getAll("run"), choice.get("open") || ""));
     }
     if (form.elements.case.value !== text) form.elements.case.value = text;
-    document.querySelector("[data-shows=Mode]").textContent = mode;
-    document.querySelector("[data-shows=Language]").textContent = choice.get("language") || "all";
+    shows("Mode").textContent = mode;
+    shows("Language").textContent = choice.get("language") || "all";
+    for (const tab of all(".languages a")) {
+      const others = [...choice].filter(([name]) => name !== "language");
+      tab.hash = new URLSearchParams(tab.textContent === "all" ? others : [...others, ["language", tab.textContent]]);
+    }
     keepLanguage();
     draw(200);
     sortAgain();
   }
 
-  form.oninput = () => location.replace(`#${new URLSearchParams([...new FormData(form)].filter(([, value]) => value))}`);
+  form.oninput = () => {
+    const was = asked().getAll("was").map((run) => ["was", run]);
+    location.replace(`#${new URLSearchParams([...new FormData(form), ...was].filter(([, value]) => value))}`);
+  };
   form.onsubmit = (event) => event.preventDefault();
   more.onclick = () => draw(shown + 500);
   addEventListener("hashchange", update);
   update();
 }
 
+// Two runs' answers next to each other, made of copies of the rows that the page has for every run.
+function sideBySide(section, spots, choice) {
+  const rowsIn = (places) => {
+    const rows = new Map();
+    for (const row of places.flatMap((place) => all("tr[data-run]", place))) {
+      rows.set(row.dataset.run, [...(rows.get(row.dataset.run) ?? []), row]);
+    }
+    return rows;
+  };
+  const [attempts, here] = [rowsIn(all(".attempts", section)), rowsIn(spots)];
+  const runs = [...attempts.keys()];
+  if (runs.length < 2) return;
+  const verdicts = new Map(runs.map((run) => {
+    const rows = (spots.length ? here : attempts).get(run) ?? [];
+    return [run, rows.flatMap((row) => all(".badge", row)).map((badge) => badge.textContent).join()];
+  }));
+  // Of several nights, the latest one with their usual verdicts.
+  const typical = (names) => {
+    const alike = (run) => names.filter((other) => verdicts.get(other) === verdicts.get(run)).length;
+    return names.toSorted((a, b) => alike(a) - alike(b)).at(-1);
+  };
+  const after = typical(choice.getAll("run")) ?? runs.at(-1);
+  const others = runs.filter((run) => run !== after);
+  const before = typical(choice.getAll("was"))
+    ?? choice.getAll("run").find((run) => run !== after)
+    ?? others.findLast((run) => verdicts.get(run) !== verdicts.get(after))
+    ?? others.at(-1);
+
+  function copy(cell, className = "") {
+    const block = element("div", { className });
+    block.append(...cell.cloneNode(true).childNodes);
+    for (const fold of all(".steps, .finding details", block)) fold.open = true;
+    return block;
+  }
+
+  function answer(run) {
+    if (!attempts.has(run)) return ["This site has no answer of this run to this case."];
+    const blocks = (here.get(run) ?? []).map((row) => copy(row.lastElementChild, "here"));
+    if (spots.length && !blocks.length) {
+      const answered = attempts.get(run).some((row) => row.dataset.status === "ok");
+      blocks.push(element("div", { className: "here", textContent: answered ? "Not reported." : "No whole answer." }));
+    }
+    blocks.unshift(element("b", { className: "whose", textContent: run }));
+    for (const row of attempts.get(run)) {
+      const verdict = all("[data-title]", row).find((x) => x.dataset.title.startsWith(shows("Mode").textContent));
+      const whole = copy(row.lastElementChild, "attempt");
+      whole.prepend(row.querySelector("small").cloneNode(true), copy(verdict ?? row.cells[2]));
+      blocks.push(whole);
+    }
+    return blocks;
+  }
+
+  const sides = element("div", { className: "sides" });
+  for (const [name, title, run] of [["was", "Baseline", before], ["run", "Candidate", after]]) {
+    const [side, body, label] = [element("div"), element("div"), element("label", { textContent: title })];
+    const picker = element("select", { name });
+    picker.append(...[...new Set([...runs, run])].map((each) => new Option(each, each, false, each === run)));
+    picker.onchange = () => {
+      body.replaceChildren(...answer(picker.value));
+      const address = new URL(location);
+      for (const each of all("select", sides)) address.searchParams.set(each.name, each.value);
+      history.replaceState(null, "", address);
+    };
+    body.append(...answer(run));
+    label.append(picker);
+    side.append(label, body);
+    sides.append(side);
+  }
+  (spots.at(-1)?.querySelector("table") ?? section.querySelector(".attempts").parentNode).before(sides);
+}
+
 // The case, label and runs that were clicked come first.
 function openCase(section) {
   const choice = asked();
-  if (choice.get("language")) document.querySelector("[data-shows=Language]").textContent = choice.get("language");
+  if (choice.get("language")) shows("Language").textContent = choice.get("language");
+  if (choice.get("mode")) shows("Mode").textContent = choice.get("mode");
   for (const other of all(".case")) other.hidden = other !== section;
   const matches = (name, value) => all(`[data-${name}]`, section).filter((x) => x.dataset[name] === value);
-  for (const run of choice.getAll("run").reverse()) {
+  const at = choice.get("at");
+  const spots = [...new Set([...matches("at", at), ...matches("at", `${at}:?`)].map((x) => x.closest(".spot")))].filter(Boolean);
+  sideBySide(section, spots, choice);
+  for (const run of [...choice.getAll("was"), ...choice.getAll("run")].reverse()) {
     for (const row of matches("run", run).reverse()) {
       row.classList.add("chosen");
       row.parentNode.prepend(row);
     }
   }
-  const spot = matches("at", choice.get("at"))[0]?.closest(".spot");
-  if (spot) {
+  for (const spot of spots.toReversed()) {
     spot.open = true;
     spot.classList.add("chosen");
     spot.parentNode.prepend(spot);
@@ -163,6 +262,7 @@ function pickRuns(pairs) {
   const wanted = find(before, after) || find(after, before);
   if (wanted) location.replace(wanted[2]);
   else if (before) form.elements.note.value = `${before} and ${after} have no page for this language.`;
+  addEventListener("pageshow", (event) => event.persisted && form.reset()); // Back shows this page's pair
   form.onsubmit = (event) => {
     event.preventDefault();
     const [old, next] = [form.elements.baseline.value, form.elements.candidate.value];
@@ -182,6 +282,7 @@ document.querySelector(".skip").onclick = (event) => {
   Object.assign(document.getElementById("content"), { tabIndex: -1 }).focus();
 };
 keepLanguage();
+keepChoices();
 if (data("data")) listCases(data("data"));
 if (data("pairs")) pickRuns(data("pairs"));
 if (document.getElementById(location.hash.slice(1))?.matches(".case")) openCase(document.getElementById(location.hash.slice(1)));
