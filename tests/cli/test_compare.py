@@ -36,7 +36,7 @@ def test_the_json_contract(compare):
         (("all", "half", "--margin", "0.9"), 1, "inconclusive"),
         (("all", "half", "--metric", "precision"), 1, "inconclusive"),
         (("all", "half", "--negative-only"), 1, "inconclusive"),
-        (("all", "half", "--case", "c15"), 1, "inconclusive"),
+        (("all", "half", "--case", "c15"), 1, "regressed"),
     ],
 )
 def test_exit_codes(compare, arguments, code, verdict):
