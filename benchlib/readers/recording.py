@@ -5,6 +5,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
+from sys import intern
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -198,6 +199,9 @@ def _split(call: Call, parsed: Parsed[Finding]) -> tuple[dict[str, Parsed[Findin
     findings = defaultdict(list)
     for finding in parsed.items:
         case, path = place(finding.path)
+        if not (finding.flow or finding.other_places):
+            findings[case].append(finding if path == finding.path else replace(finding, path=path))
+            continue
         flow = tuple((place(step)[1], line) for step, line in finding.flow)
         others = ((place(other), line) for other, line in finding.other_places)
         same_case = tuple((inner, line) for (owner, inner), line in others if owner == case)
@@ -252,7 +256,8 @@ def attempts_of(
         names = None
         if share.steps:
             names = {staged.name: staged.file} if staged.file else staged.renamed
-        about = raw, seconds, usage, staged.source_digest
+        # A long series would otherwise hold these texts once for each night.
+        case, about = intern(case), (raw, seconds, usage, intern(staged.source_digest))
         attempts.append(
             Attempt(case, call.repeat, share, *about, batch=batch, given=given, real_names=names)
         )
@@ -285,7 +290,7 @@ def read(path: Path, memory: Memory | None = None) -> Run:
     for plan in plans:
         for case, source in plan.cases.items():
             same = case in scope and scope[case][0] == source
-            scope[case] = (source, max(plan.repeats, scope[case][1] if same else 0))
+            scope[intern(case)] = (intern(source), max(plan.repeats, scope[case][1] if same else 0))
         for case in plan.withdrawn:
             scope.pop(case, None)
     strays: dict[Finding, None] = {}  # a retry reports the same ones again

@@ -210,7 +210,8 @@ def classify(value: Any, schema: Schema, depth: int = 0) -> Shape:
         inner = (classify(item[key], schema, depth + 1) for key in _CONTAINERS if key in item)
         shape = next((s for s in inner if s.items or s.kind in ("named", "bad")), None)
     if (failure := _failure(item, empty=not (shape and shape.items))) is None:
-        if shape and shape.items and (why := signs.unfinished(item, len(shape.items))):
+        has_more = item.keys() != {"findings"} or not isinstance(item["findings"], list)
+        if shape and shape.items and has_more and (why := signs.unfinished(item, len(shape.items))):
             return shape._replace(detail=why)
         return shape or Shape("other")
     is_answer = shape and (shape.kind != "other" or failure[0] != "wrong_shape")  # not a mere count

@@ -88,7 +88,8 @@ class Check(NamedTuple):
 def _metric(evidence: Evidence, metric: str) -> Measure:
     attempts = evidence.attempts
     classes = (attempts.groups["class"][0] + 1) * attempts.by_class
-    counts = [evidence.count(name) for name in (*COUNTS, "confirmed")]
+    names = (*COUNTS, "confirmed") if "confirmed" in attempts.counted else COUNTS
+    counts = [evidence.count(name) for name in names]
     scored = [evidence.as_scored(count) for count in counts]
 
     def by_class(per_cell: list[Array], cells: Mask | bool = True) -> Array:
@@ -143,7 +144,7 @@ def _known_flaws(evidence: Evidence, metric: str) -> Measure:
 
 def _completion(evidence: Evidence, how: str, title: str) -> Measure:
     values = evidence.ended(how)
-    cells = np.unique(evidence.attempts.case_of, return_index=True)[1]
+    cells = evidence.attempts.first_cells
 
     def tell(_: Mask) -> str:
         before, after = map(words.percent, evidence.shares(values))
@@ -194,9 +195,9 @@ def _measures(evidence: Evidence, metric: str | None) -> Iterator[tuple[str, Mea
         yield "known flaws", _known_flaws(evidence, metric or "")
     if len(evidence.open_issues.cells):
         yield "lost findings", _issues(evidence, evidence.open_issues)
-    if np.nansum(evidence.count("new")):
+    if "new" in attempts.counted and np.nansum(evidence.count("new")):
         yield "pull requests", _pull_requests(evidence)
-    if np.nansum(evidence.count("unjudged")):
+    if "unjudged" in attempts.counted and np.nansum(evidence.count("unjudged")):
         yield "new findings", _unjudged(evidence)
     yield "completion", _completion(evidence, "completed", "Completion")
     if np.nansum(evidence.ended("completed") - evidence.ended("first_try")):

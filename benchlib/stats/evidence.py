@@ -73,6 +73,7 @@ class Attempts:
         self.units = codes(rows["unit"][_firsts(case)])
         cell = codes(case, rows["vuln_class"])
         self.case_of = case[_firsts(cell)]
+        self.first_cells = _firsts(self.case_of)
         self.groups = {
             "language": pd.factorize(rows["language"][_firsts(cell)], sort=True),
             "class": pd.factorize(rows["vuln_class"][_firsts(cell)], sort=True),
@@ -123,6 +124,7 @@ class Attempts:
         # Findings on none of the suite's own labels, whatever triage made of them.
         decided = np.isin(rows["reason"], ("confirmed", "judged false", "ignored"))
         self.counts["stray"] = self.counts["unjudged"] + self._sum(cell, decided & own)
+        self.counted = {name for name, counts in self.counts.items() if counts.any()}
 
     def _add_flaws(self, rows: Rows, cell: Codes) -> None:
         """The known flaws: those with a label, and those that triage confirmed."""
@@ -181,7 +183,7 @@ class Evidence:
         self.shared = made[:, self.new].any(1) & made[:, ~self.new].any(1)
         self.made = made & self.shared[:, None]
         self.answered = self.made & attempts.answered[:, self._columns]
-        self.units = len(np.unique(attempts.units[self.shared]))
+        self.units = int(np.count_nonzero(np.bincount(attempts.units[self.shared])))
 
     def ended(self, how: str) -> Array:
         """Cases x attempts: how much of each was `completed`, or so at the `first_try`."""

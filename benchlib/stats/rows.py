@@ -83,6 +83,8 @@ def choose_metric(metric: str) -> str:
 def take(rows: Rows, which: NDArray[Any]) -> Rows:
     if which.dtype == bool:  # or each column would search the mask anew
         which = np.flatnonzero(which)
+    if len(which) and which[0] >= 0 and (np.diff(which) == 1).all():  # a slice copies nothing
+        return {name: column[which[0] : which[-1] + 1] for name, column in rows.items()}
     return {name: column[which] for name, column in rows.items()}
 
 

@@ -27,6 +27,8 @@ _normal_cdf = NormalDist().cdf
 def mean_of(values: Array) -> Array:
     """Each row's mean over the columns that have a value."""
     known = np.isfinite(values)
+    if values.size and known.all():
+        return np.asarray(values.sum(1) / values.shape[1])
     with np.errstate(invalid="ignore"):
         return np.asarray(np.where(known, values, 0).sum(1) / known.sum(1))
 

@@ -154,8 +154,7 @@ def _pull_requests(rows: Rows) -> dict[str, float]:
 
 
 def _scores(everything: Rows, measures: Sequence[str], whole_run: bool) -> dict[str, Any]:
-    tried = everything["attempts"] > 0
-    rows = everything if tried.all() else take(everything, tried)
+    rows = take(everything, everything["attempts"] > 0)
     row: dict[str, Any] = {
         count: round(float(rows[count].sum()), 9) for count in (*COUNTS, "unjudged")
     }

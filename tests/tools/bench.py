@@ -17,6 +17,7 @@ from playwright.sync_api import sync_playwright
 from benchlib import load_suite
 from tests.builders import ROOT
 from tests.tools import (
+    bench_main,
     bench_mine,
     bench_pool,
     bench_scale,
@@ -113,6 +114,8 @@ def main():
     parts["runs"] = bench_scale.many_runs
     parts["views"] = bench_views.measure
     parts["watch"] = bench_watch.measure
+    parts["realvuln"] = bench_main.realvuln
+    parts["nights"] = bench_main.nights
     parts["steps"] = bench_why.measure
     parts["mine"] = bench_mine.measure
     parts["pool"] = bench_pool.measure

@@ -126,7 +126,7 @@ def _score(folder):
     return cost(folder, "-m", "benchlib", "score", "scan.sarif", "--suite", ".", "--json")
 
 
-def _rows(work, ours, theirs, target, memory_target):
+def rows(work, ours, theirs, target, memory_target):
     cpu = f"{ours.cpu:.2f} s beside {theirs.cpu:.2f} s of CPU"
     memory = f"{ours.megabytes:.0f} MB beside {theirs.megabytes:.0f} MB"
     yield f"{work}, time", ours.cpu / theirs.cpu, target, cpu
@@ -142,7 +142,7 @@ def measure():
             turns = [(_score(folder), cost(folder, "-c", LOAD, "scan.sarif")) for _ in range(4)]
         ours, theirs = (sorted(x, key=attrgetter("cpu"))[1] for x in zip(*turns[1:], strict=True))
         work = f"score 100,000 results, {kind} {'with' if sources else 'without'} sources"
-        yield from _rows(f"{work} / sarif-tools loading them", ours, theirs, 0.75, 1.0)
+        yield from rows(f"{work} / sarif-tools loading them", ours, theirs, 0.75, 1.0)
 
 
 def tenfold():
@@ -152,4 +152,4 @@ def tenfold():
         _, small = _score(folder), _score(folder)
         write_inputs(folder, CASES * 10)
         large = _score(folder)
-    yield from _rows("score 1,000,000 results / 100,000", large, small, 12, 12)
+    yield from rows("score 1,000,000 results / 100,000", large, small, 12, 12)
