@@ -1,19 +1,23 @@
 """The errors that users see."""
 
 import difflib
+import re
 from collections.abc import Iterable
+
+_ADVISED_FLAG = re.compile(r"\b(give|with|use|out|new|check|try|as|or|and) --([a-z-]+)")
 
 
 class InputError(ValueError):
     """Bad input. The message is one line: the file, the place, the cause and the fix."""
 
+    def _render_traceback_(self) -> list[str]:
+        """Jupyter shows this in place of a traceback. There, a flag is a keyword argument."""
+        text = _ADVISED_FLAG.sub(lambda x: f"{x[1]} `{x[2].replace('-', '_')}`", str(self))
+        return [f"{type(self).__name__}: {text}"]
+
 
 class NoRuns(InputError):
     """There is nothing to score or compare yet. A page of the site shows this as a notice."""
-
-    def _render_traceback_(self) -> list[str]:
-        """Jupyter shows this in place of a traceback."""
-        return [f"{type(self).__name__}: {self}"]
 
 
 class ParseError(InputError):

@@ -46,11 +46,12 @@ class Hub:
         self.git("add", "--all")
         self.git("commit", "-qm", "change")
         self.git("push", "-q", self.origin, "HEAD")
+        self.branch = self.git("branch", "--show-current").strip()
 
     def evaluate(self, text, values):
         code = text.replace("!cancelled()", "True").replace("always()", "True")
-        code = re.sub(r"[a-z]+(\.\w+)+", lambda name: repr(values.get(name[0], "")), code)
-        return eval(code.replace("&&", "and").replace("||", "or"))
+        code = re.sub(r"[a-z]+(\.[\w-]+)+", lambda name: repr(values.get(name[0], "")), code)
+        return eval(code.replace("&&", "and").replace("||", "or").replace("\n", " "))
 
     def fill(self, text, values):
         return re.sub(r"\$\{\{(.*?)\}\}", lambda x: str(self.evaluate(x[1], values)), str(text))
@@ -66,7 +67,12 @@ class Hub:
         artifact = self.folder / "artifacts" / given.get("name", "site")
         if action == "checkout":
             only_main = [] if given.get("fetch-depth") == "0" else ["--single-branch"]
-            self.git("clone", "-q", *only_main, self.origin, ".", cwd=work)
+            self.git("clone", "-q", "-b", self.branch, *only_main, self.origin, ".", cwd=work)
+        elif action.startswith("cache") and given["key"].startswith("benchlib-answers"):
+            places = [self.folder / "answers", Path(given["path"]).parent]
+            source, target = places if action == "cache/restore" else reversed(places)
+            if source.exists():
+                shutil.copytree(source, target, dirs_exist_ok=True)
         elif action.startswith("upload"):
             shutil.copytree(work / given["path"], artifact)
         elif action.startswith("download"):
@@ -76,6 +82,7 @@ class Hub:
         temp = values["runner.temp"]
         env = os.environ | {k: self.fill(v, values) for k, v in step.get("env", {}).items()}
         env |= {"RUNNER_TEMP": temp, "GITHUB_STEP_SUMMARY": f"{self.folder}/summary.md"}
+        env["GITHUB_OUTPUT"] = f"{temp}/output"
         env["PATH"] = f"{self.folder}/bin:{self.programs}:{env['PATH']}"
         if self.installs:  # pip finds its index in the user's own settings
             env["HOME"] = HOME
@@ -87,12 +94,17 @@ class Hub:
     def workflow(self, name, **more):
         """Each job that ran, and whether it passed."""
         values = {"github.repository": "a/b", "github.event.pull_request.number": "7"}
+        values |= {"github.ref_type": "branch", "github.ref_name": self.branch}
+        values |= dict.fromkeys(
+            ("github.base_ref", "github.event.repository.default_branch"), "main"
+        )
         values |= {"github.event.pull_request.head.repo.full_name": "a/b"} | more
         text, results = (self.clone / f".github/workflows/benchlib-{name}.yml").read_text(), {}
         self.log = ""
         shutil.rmtree(self.folder / "artifacts", ignore_errors=True)
         for title, job in yaml.safe_load(text)["jobs"].items():
             if not self.is_due(job, values, results.get(job.get("needs"), True)):
+                values[f"needs.{title}.result"] = "skipped"
                 continue
             work, temp = self.folder / "work", self.folder / "temp"
             for each in (work, temp):
@@ -100,6 +112,7 @@ class Hub:
                 each.mkdir()
             values["runner.temp"], results[title] = str(temp), True
             for step in job["steps"]:
+                values[f"steps.{step.get('id')}.outcome"] = "skipped"
                 if self.is_due(step, values, results[title]):
                     passed = self.step(step, work, values)
                     values[f"steps.{step.get('id')}.outcome"] = "success" if passed else "failure"
@@ -140,9 +153,43 @@ def test_the_gate_is_green_then_red_and_never_green_unmeasured(hub, run):
     fork = {"github.event.pull_request.head.repo.full_name": "c/b"}
     assert hub.workflow("pull-request", **fork) == {"gate": False}
     assert "saved" not in hub.log
+    hub.git("switch", "-qc", "change")
     hub.get_worse()
+    Path("fixtures/runs/baseline.jsonl").unlink()  # a baseline of its own is no way through
+    assert run("record", "--name", "baseline").code == 0
+    hub.push()
     assert hub.workflow("pull-request") == {"gate": False, "comment": True}
-    assert "candidate stopped early" in comment.read_text()
+    assert re.search(r"candidate\S* stopped early", comment.read_text())
+
+
+def test_the_gate_goes_by_the_config_and_never_pays_twice(hub, run):
+    Path("corpus").rename("cases")
+    config = Path("benchlib.yaml")
+    config.write_text(f"suite: cases\nbaseline: v1\n{config.read_text()}")
+    assert run("record", "--name", "v1").code == 0
+    config.write_text(config.read_text().replace("max_calls: 2000", "max_calls: 30"))
+    hub.push()
+    assert not hub.workflow("pull-request")["gate"]
+    assert "30 answers saved" in hub.log
+    assert hub.workflow("pull-request")["gate"], hub.log
+    assert "18 answers saved" in hub.log
+
+
+def test_nothing_is_recorded_in_public_or_into_the_series_from_a_branch(hub):
+    public = {"github.event.repository.visibility": "public"}
+    assert hub.workflow("nightly", **public) == {"watch": False}
+    assert not (hub.folder / "artifacts").exists()
+    assert not hub.workflow("pull-request", **public)["gate"]
+    assert "findings would be public" in hub.log
+    assert hub.workflow("nightly", **{"github.ref_name": "trial"}) == {}
+    for path in hub.clone.glob(".github/workflows/*"):
+        job, *_ = yaml.safe_load(path.read_text())["jobs"].values()
+        limits = [step.get("timeout-minutes", 0) for step in job["steps"]]
+        assert sum(limits) + 20 < job["timeout-minutes"]
+        (paying,) = [step for step in job["steps"] if step.get("id") == "record"]
+        assert paying["timeout-minutes"]
+        assert "TOKEN" not in str(paying)
+        assert all("--no-source" in x for x in re.findall("benchlib report.*", path.read_text()))
 
 
 def test_the_watch_is_green_then_red_and_keeps_every_night(hub):

@@ -12,7 +12,7 @@ from typer.core import TyperCommand
 from benchlib.workspace.options import Flag
 
 Json = Annotated[bool, Flag("Print JSON alone on stdout.", name="--json")]
-Suite = Annotated[Path | None, Flag("Ground truth. Default: the workspace's corpus.")]
+Suite = Annotated[Path | None, Flag("Ground truth. Default: the workspace's suite.")]
 Runs = Annotated[list[Path] | None, Argument(help="Files or folders. Default: fixtures/runs.")]
 Tool = Annotated[str | None, Argument(help="A preset or your own. Default: default_agent.")]
 By = Annotated[

@@ -12,7 +12,18 @@ from typing import Annotated, Any
 import typer
 
 from benchlib import __version__
-from benchlib.cli import checking, choosing, recording, scoring, site, suite, triage, watch, why
+from benchlib.cli import (
+    checking,
+    choosing,
+    lab,
+    recording,
+    scoring,
+    site,
+    suite,
+    triage,
+    watch,
+    why,
+)
 from benchlib.cli.options import add_commands
 from benchlib.cli.printing import note
 from benchlib.errors import InputError, InputWarning
@@ -30,6 +41,7 @@ add_commands(
     choosing.filter,
     watch.watch,
     site.report,
+    lab.lab,
     checking.check,
     checking.parse,
     checking.validate,

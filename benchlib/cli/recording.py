@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import benchlib as bl
+from benchlib import workspace
 from benchlib.cli import findings, printing
 from benchlib.cli import options as o
 from benchlib.errors import InputError, InputWarning
@@ -52,7 +53,7 @@ def _tell(result: Any, suite: Any, as_json: bool, fresh: bool = False) -> int:
     if result.unmeasured:
         printing.note("The run is not measured. When its cause is gone, record the rest.")
     elif result.stopped_early:
-        printing.note(f"The run stopped early; record it without --against to complete it.{first}")
+        printing.note(f"The run stopped early; --against none completes it.{first}")
     elif set(result.statuses) != {"ok"}:
         again = "The same command again does what is missing or failed."
         if fresh and "not_attempted" not in result.statuses:
@@ -151,18 +152,20 @@ def record(
     selection: Selection,
 ) -> int:
     """Run a tool on a suite, save the run and score it."""
+    from benchlib.record.against import baseline_for
     from benchlib.record.recorder import record_run
     from benchlib.suites import carrying
 
-    if markdown and recording.against is None:
+    cases = bl.load_suite(suite, **selection._asdict())
+    against = baseline_for(recording, cases, dry_run)
+    if markdown and against is None:
         raise InputError(
             "--markdown is for a comparison, which needs a baseline; give --against RUN"
         )
     if markdown:
         printing.append_summary(markdown, "")  # a wrong path is found before calls are paid for
-    if gate.seed and recording.sample is None and recording.against is None:
+    if gate.seed and recording.sample is None and against is None:
         _warn_of_unused("without --sample or --against", {"--seed": gate.seed})
-    cases = bl.load_suite(suite, **selection._asdict())
     # What a Python reviewer prints must stay out of the results.
     with redirect_stdout(sys.stderr), progress_bar("calls") as advance:
         result = record_run(tool, cases, setup, recording, budget, gate, scoring, dry_run, advance)
@@ -171,8 +174,13 @@ def record(
     if not dry_run:
         # Loaded again, as recording may have carried decisions over to a new case.
         return _tell(result, carrying.applied(cases), as_json, recording.fresh)
-    unused = {"--jobs": budget.jobs, "--timeout": budget.timeout, "--max-cost": budget.max_cost}
-    _warn_of_unused("on a dry run", {**unused, "--scheduler": budget.scheduler})
+    stated = workspace.stated().budget
+    unused = {
+        f"--{name.replace('_', '-')}": value
+        for name, value in budget._asdict().items()
+        if name != "max_calls" and value != getattr(stated, name)
+    }
+    _warn_of_unused("on a dry run", unused)
     _tell_plan(result, budget.max_calls, as_json)
     return 0
 
@@ -197,7 +205,7 @@ def export_prompts(
     from benchlib.record import exchange, tools
     from benchlib.record.prompts import review_prompt
 
-    view = view or "source"
+    view = view or workspace.stated().view or "source"
     tool = tools.load_tool(batch_api, config, model=model, needs_key=False) if batch_api else None
     cases = bl.load_suite(suite, **selection._asdict())
     template = review_prompt(prompt or (tool.prompt if tool else None), view)
@@ -248,7 +256,6 @@ def generate(
     notes: o.Notes = "",
 ) -> int:
     """Write the stub x template fixtures for layers 1 to 4."""
-    from benchlib import workspace
     from benchlib.record import exchange, generator, tools
 
     if export_to and import_from:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from typer import Argument, Context, Option
 
 import benchlib as bl
+from benchlib import workspace
 from benchlib.cli import findings, printing
 from benchlib.cli import options as o
 from benchlib.errors import InputError
@@ -88,7 +89,10 @@ def score(
 @with_options()
 def compare(
     baseline: Annotated[str, Argument(help="A run's name or path.")],
-    candidate: Annotated[str, Argument(help="A run's name or path.")],
+    candidate: Annotated[
+        str | None,
+        Argument(help="Another. One alone is held against the stated baseline."),
+    ] = None,
     runs: Annotated[
         list[Path] | None, Option(help="Where named runs are. Default: fixtures/runs.")
     ] = None,
@@ -112,6 +116,8 @@ def compare(
     from benchlib.stats.floors import Floors, against_floors, least_coverage
     from benchlib.stats.summary import score_table
 
+    if candidate is None:
+        baseline, candidate = str(workspace.baseline()), baseline
     if of_findings:
         findings.refuse_label_options(context)
     cases, limits, rules = load_settings(suite, selection, floors, gate.min_coverage, matching)

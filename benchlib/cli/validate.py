@@ -55,6 +55,8 @@ def _suite(path: Path) -> Iterator[Problem]:
 def _yaml(path: Path) -> None:
     """A file's folder tells its kind, or else its keys do."""
     kind = path.absolute().parent.name
+    if path.name == workspace.CONFIG:
+        kind = "tools"
     if kind not in _KINDS:
         content = load_yaml(path)
         keys = content if isinstance(content, dict) else {}
@@ -88,7 +90,10 @@ def _output(path: Path, labels: Callable[[], Suite]) -> Iterator[Problem]:
 
 def _targets(path: Path, labels: Callable[[], Suite]) -> Iterator[tuple[Path, Linter]]:
     output = partial(_output, labels=labels)
-    if (path / "definitions").is_dir():
+    is_own = path == workspace.own()
+    if is_own and not workspace.suite().is_relative_to(workspace.folder("corpus")):
+        yield workspace.suite(), _suite
+    if is_own or (path / "definitions").is_dir():
         for name in ("ground_truth.json", "corpus", "definitions", "fixtures", "benchlib.yaml"):
             yield from _targets(path / name, labels) if (path / name).exists() else ()
         yield from ((file.parent, _suite) for file in sorted(path.glob(f"stubs/*/{GROUND_TRUTH}")))
@@ -111,7 +116,7 @@ def _targets(path: Path, labels: Callable[[], Suite]) -> Iterator[tuple[Path, Li
 def validate(path: Path | None = None, suite: Path | None = None) -> tuple[list[Problem], int]:
     """The problems, and how many things were checked. A lone file that cannot be read raises."""
     root = workspace.resolve(path) if path else workspace.own() or workspace.bundled()
-    if not suite and (root / "corpus").is_dir():
+    if not suite and root != workspace.own() and (root / "corpus").is_dir():
         suite = root / "corpus"
     labels = cache(partial(load_suite, suite and workspace.resolve(suite)))
     targets, problems = list(_targets(root, labels)), list[Problem]()

@@ -124,7 +124,7 @@ def load_runs(paths: workspace.StrPath | Iterable[workspace.StrPath] | None = No
     <Run claude-terse: 1040 attempts>
     """
     if not paths:
-        places = [workspace.folder(workspace.RUNS)]
+        places = [workspace.runs()]
         if not places[0].exists():
             raise NoRuns(f"{places[0]}: holds no run; record one, or put SARIF files there")
     else:

@@ -6,9 +6,11 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct, yaml
 
+from benchlib import workspace
 from benchlib.errors import InputWarning
 from benchlib.files import schema, write
 from benchlib.model import Run
@@ -63,6 +65,16 @@ def in_order(dates: dict[str, object]) -> list[str]:
         return sorted(names, key=times.__getitem__)
     alike = len({tuple(natural(name)[::2]) for name in names}) == 1
     return names if alike and not any(map(DAY_OR_MONTH_FIRST.search, names)) else list(dates)
+
+
+def with_stated(
+    baseline: str | None, candidate: str | None, dates: dict[Any, Any]
+) -> tuple[str | None, str | None]:
+    """If no baseline is given and the stated one is among these runs: it, and the latest other."""
+    stated = workspace.baseline().stem
+    if baseline or not workspace.stated().baseline or stated not in dates or len(dates) < 2:
+        return baseline, candidate
+    return stated, candidate or [name for name in in_order(dates) if name != stated][-1]
 
 
 def _accepted_in(folder: Path) -> _Accepted:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
+from benchlib import workspace
 from benchlib.errors import InputError
 from benchlib.model import Attempt, Case, Run, Suite
 from benchlib.readers import recording
@@ -28,8 +29,28 @@ from benchlib.stats.evidence import Attempts, Evidence
 from benchlib.stats.gate import checked, lacking
 from benchlib.stats.outcome import NOT_MEASURED, Reason
 from benchlib.stats.pair import TwoRuns
+from benchlib.suites import load_suite
 from benchlib.workspace import StrPath
-from benchlib.workspace.options import Gate, Rules
+from benchlib.workspace.options import Gate, Recording, Rules
+
+
+def baseline_for(options: Recording, suite: Suite, dry_run: bool) -> str | None:
+    """`--against`, or else the stated baseline, which speaks for the workspace's suite alone."""
+    if options.against is not None:
+        return None if options.against == "none" else options.against
+    if not workspace.stated().baseline:
+        return None
+    path, usual = workspace.baseline(), load_suite()
+    is_the_baseline = options.name in (path.stem, path.name) and not options.fresh
+    if is_the_baseline or (usual.root, usual.file) != (suite.root, suite.file):
+        return None
+    if path.exists():
+        return str(path)
+    if dry_run:
+        return None
+    raise InputError(
+        f"{path}: the baseline is not recorded yet; give --name {path.stem}, or --against none"
+    )
 
 
 def load_baseline(given: Run | StrPath, folder: Path) -> Run:

@@ -14,7 +14,7 @@ from benchlib.errors import InputError, InputWarning
 from benchlib.model import Case, Run, Suite, View
 from benchlib.readers.runs import load_runs
 from benchlib.record import loop
-from benchlib.record.against import Race, load_baseline
+from benchlib.record.against import Race, baseline_for, load_baseline
 from benchlib.record.calls import backend_of
 from benchlib.record.commands import version_of
 from benchlib.record.costs import estimate
@@ -88,6 +88,7 @@ def record_run(
     progress: loop.Progress,
 ) -> Recorded:
     """Make the calls that the run lacks, or on a dry run only count them."""
+    recording = recording._replace(against=baseline_for(recording, suite, dry_run))
     compares = gate != Gate(seed=gate.seed) or rules != Rules()
     if compares and recording.against is None:  # success would read as a gate that passed
         raise InputError("the options of a comparison need a baseline; give --against RUN")
@@ -109,8 +110,8 @@ def record_run(
             recording.against, recording.out or workspace.output(workspace.RUNS)
         )
     # Shown something else than the baseline was, the candidate would differ for that reason.
-    usual = baseline.view if baseline and loaded.kind == "agent" else None
-    view = _view_for(loaded, setup.view or usual or "source")
+    usual = workspace.stated().view or (baseline.view if baseline else None)
+    view = _view_for(loaded, setup.view or (usual if loaded.kind == "agent" else None) or "source")
     prompt = review_prompt(setup.prompt or loaded.prompt, view) if loaded.kind == "agent" else None
 
     chosen = _cases_for(loaded, suite)
@@ -199,7 +200,7 @@ def record(
             or async, is given a task with `prompt`, `folder`, `files`, `repeat` and `model`. It
             returns text or a list of findings (dicts or `bl.Finding`); `None` or an exception is a
             failure. It may call `task.report(input_tokens, output_tokens, cost)`.
-        suite: A `Suite`, or its path. Default: the workspace's `corpus`.
+        suite: A `Suite`, or its path. Default: the workspace's suite.
         dry_run: Make no call, and return the plan in place of a run.
         progress: False for no progress bar.
         config, model, prompt, view, blind, tool_version, rules: What is measured. These and the
@@ -207,6 +208,7 @@ def record(
         name, out, repeats, fresh, sample, seed: How much is recorded, and where it is saved.
         jobs, timeout, max_calls, max_cost, scheduler: Limits on the calls, and where they run.
         against: A `Run`, or its name or path. Recording stops once a regression is clear.
+            Default: the baseline in benchlib.yaml, if any; "none" for no comparison.
         metric, margin, min_coverage, fail_on, mode, profile: With `against`, as for `compare`
             and `score`.
         language, vuln_class, case, tag, positive_only, negative_only: As for `load_suite`.

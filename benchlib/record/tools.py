@@ -23,6 +23,7 @@ from benchlib.model import digest
 from benchlib.readers.formats import Definitions
 from benchlib.record import inputs
 from benchlib.record.identity import code_digest
+from benchlib.workspace.settings import Settings, load_settings
 
 _NO_FILE = Path("function")  # where messages place a function that no file declares
 # Settings that cannot change an answer, belong to one machine, or count by their files' contents.
@@ -82,7 +83,7 @@ class _Agents(Struct):
     backends: dict[str, Any] = {}
 
 
-class _Config(Struct):
+class _Config(Settings, frozen=True):
     agent: _Agents | None = None
 
 
@@ -93,16 +94,22 @@ def _setting(name: str) -> str | None:
 def _entries(config: workspace.StrPath | None) -> tuple[dict[str, tuple[Any, Path]], str | None]:
     """Each backend as written with its file, and the default one. The user's config wins."""
     named = config or _setting("CONFIG")
-    usual = [workspace.output(name) for name in ("benchlib.yaml", "vigolium-configs.yaml")]
+    usual = [workspace.output(name) for name in (workspace.CONFIG, "vigolium-configs.yaml")]
     usual.append(Path.home() / ".vigolium/vigolium-configs.yaml")
     own = workspace.resolve(named) if named else next(filter(Path.is_file, usual), None)
+    if named and own and load_settings(own) not in (Settings(), workspace.stated()):
+        message = (
+            f"{own}: only its tools are used; the suite, view, baseline and budget "
+            f"come from {workspace.output(workspace.CONFIG)}"
+        )
+        warnings.warn(message, InputWarning, stacklevel=2)
     entries, default = dict[str, tuple[Any, Path]](), None
     for path in filter(None, (*workspace.definitions("tools").values(), own)):
         agents = schema.load(path, _Config).agent
         if agents:
             entries |= {name: (entry, path) for name, entry in agents.backends.items()}
             default = agents.default_agent or default
-        elif named or path != own:
+        elif path != own or (named and path.name != workspace.CONFIG):
             raise InputError(f"{path}: no `agent` key; put your tools under agent.backends")
     return entries, _setting("AGENT") or default
 

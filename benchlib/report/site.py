@@ -93,7 +93,7 @@ def _plan(options: SiteOptions, for_cluster: bool) -> tuple[list[PageTask], inpu
     """A task for each page in each language, and what those pages are made from."""
     pages = find_pages(workspace.folder("notebooks"))
     given = _parse_parameters(options.parameters, pages)
-    place = workspace.resolve(options.suite) if options.suite else workspace.folder("corpus")
+    place = workspace.resolve(options.suite) if options.suite else workspace.suite()
     suite = load_suite(place, **{name: given.get(name) for name in FILTERS})
     runs = [workspace.resolve(path) for path in options.runs]
     profile = workspace.definition("profiles", options.profile) if options.profile else None
@@ -113,10 +113,11 @@ def _plan(options: SiteOptions, for_cluster: bool) -> tuple[list[PageTask], inpu
 
     named = _named_paths(given)
     beside = find_folders(*map(named.get, _LAYER_FOLDERS))
+    config = workspace.output(workspace.CONFIG)
     declared = inputs.Inputs(
         suite,
         runs,
-        data=[path.resolve() for path in (place, *runs, profile) if path],
+        data=[path.resolve() for path in (place, *runs, profile, config) if path],
         whole=[*map(workspace.folder, _LAYER_FOLDERS), *filter(None, beside), *named.values()],
     )
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from benchlib.errors import InputError, NoRuns
 from benchlib.model import Run
 from benchlib.readers.runs import RunsLike, as_runs, pick_pair
-from benchlib.readers.series import oldest_first
+from benchlib.readers.series import oldest_first, with_stated
 from benchlib.scoring.findings import findings
 from benchlib.scoring.table import score
 from benchlib.stats import words
@@ -243,6 +243,7 @@ def _joined_by_calls(verdicts: pd.DataFrame, runs: Iterable[Run]) -> pd.DataFram
 
 
 def _two_runs(runs: list[Run], baseline: str | None, candidate: str | None) -> tuple[Run, Run]:
+    baseline, candidate = with_stated(baseline, candidate, {run.name: run.date for run in runs})
     if baseline and candidate:
         named = {run.name: run for run in runs}
         published = [x.name for x in runs if x.scope is None and x.tool == x.name]

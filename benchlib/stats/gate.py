@@ -45,7 +45,7 @@ def lacking(run: str, coverage: Coverage) -> str:
     """What a run lacks, in a sentence."""
     held, due = len(coverage.held), coverage.due
     if coverage.stopped:
-        return f"{run} stopped early, at {held} of {due} cases; record it without --against"
+        return f"{run} stopped early, at {held} of {due} cases; complete it with --against none"
     kinds: dict[str, list[str]] = {}
     for case, why in coverage.missing.items():
         kinds.setdefault(why, []).append(case)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from benchlib.errors import InputError, NoRuns
 from benchlib.readers.runs import RunsLike, as_runs
-from benchlib.readers.series import in_order, oldest_first
+from benchlib.readers.series import in_order, oldest_first, with_stated
 from benchlib.scoring.table import RUN_COLUMNS
 from benchlib.stats.compare import Comparison, compare
 from benchlib.stats.nights import runs_in, superseded
@@ -109,7 +109,8 @@ def choose_pair(
 ) -> tuple[str, str]:
     """Two runs worth comparing: the last two of the best tool that has two, or else the two best.
 
-    Of a series, they are its first run and its latest.
+    Of a series, they are its first run and its latest. A baseline that benchlib.yaml states
+    comes before all these, with the latest other run.
 
     Args:
         verdicts: What `score` gave.
@@ -118,6 +119,7 @@ def choose_pair(
     >>> bl.choose_pair(bl.score("corpus", "fixtures/runs"))
     ('claude-review', 'claude-terse')
     """
+    baseline, candidate = with_stated(baseline, candidate, runs_in(verdicts)["date"].to_dict())
     if baseline and candidate:
         return str(baseline), str(candidate)
     if baseline or candidate:

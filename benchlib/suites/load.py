@@ -94,7 +94,7 @@ def load_suite(
     A filter that is not given falls back to its `NYX_BENCH_*` variable.
 
     Args:
-        path: A file of labels, its folder, or a DataFrame. Default: the workspace's `corpus`.
+        path: A file of labels, its folder, or a DataFrame. Default: the workspace's suite.
         language, vuln_class, case, tag: Keep the cases that have this value, or any of a list.
         positive_only, negative_only: Keep only the flawed cases, or only the safe ones.
 
@@ -102,7 +102,7 @@ def load_suite(
     26
     """
     if path is None or isinstance(path, str | os.PathLike):
-        found = workspace.resolve(path) if path else workspace.folder("corpus")
+        found = workspace.resolve(path) if path else workspace.suite()
         truth = formats.read(found)
     elif hasattr(path, "columns"):
         found, truth = Path("the table"), tables.from_frame(path)

@@ -1,13 +1,16 @@
-"""Finds the user's workspace, else the bundled one."""
+"""Finds the user's workspace, else the bundled one, and the defaults that it sets."""
 
 import os
+import re
 from pathlib import Path
 
 from benchlib.errors import InputError, unknown
-from benchlib.files import is_yaml, walk
+from benchlib.files import is_yaml, read_text, schema, walk
+from benchlib.workspace.settings import Settings, load_settings
 
 FOLDERS = ("corpus", "definitions", "fixtures", "notebooks", "stubs")
 RUNS = "fixtures/runs"
+CONFIG = "benchlib.yaml"
 StrPath = str | os.PathLike[str]
 
 
@@ -21,13 +24,20 @@ def is_workspace(path: Path) -> bool:
     return (path / "definitions").is_dir() and sum((path / name).is_dir() for name in FOLDERS) > 1
 
 
+def _is_top(path: Path) -> bool:
+    """Laid out as a workspace, or with a config that names a suite. One of tools alone is none."""
+    if is_workspace(path):
+        return True
+    return (path / CONFIG).is_file() and bool(re.search(r"(?m)^suite *:", read_text(path / CONFIG)))
+
+
 def own() -> Path | None:
-    """`BENCHLIB_WORKSPACE`, or the nearest folder up from here that is laid out as a workspace."""
+    """`BENCHLIB_WORKSPACE`, or the nearest workspace up from here."""
     if named := os.environ.get("BENCHLIB_WORKSPACE"):
         if not Path(named).is_dir():
             raise InputError(f"BENCHLIB_WORKSPACE: {named} is not a folder; fix or unset it")
         return Path(named).resolve()
-    return next(filter(is_workspace, (Path.cwd(), *Path.cwd().parents)), None)
+    return next(filter(_is_top, (Path.cwd(), *Path.cwd().parents)), None)
 
 
 def folder(name: str) -> Path:
@@ -43,6 +53,42 @@ def output(name: str) -> Path:
     return (own() or Path.cwd()) / name
 
 
+def stated() -> Settings:
+    """What the workspace's config states. A flag or an argument wins over it."""
+    config = output(CONFIG)
+    return schema.load_once(load_settings, config) if config.is_file() else Settings()
+
+
+def _own_suite() -> Path | None:
+    """The stated suite, or else one at the top of a workspace that has no corpus."""
+    if name := stated().suite:
+        mine = output(os.path.expanduser(name))
+        try:
+            return mine if mine.exists() else resolve(name)
+        except InputError as error:
+            raise InputError(f"{output(CONFIG)}: suite: {error}") from None
+    if output("corpus").exists():
+        return None
+    return next(filter(Path.is_file, map(output, ("suite.json", "suite.yaml", "suite.yml"))), None)
+
+
+def suite() -> Path:
+    """The suite to use if none is given."""
+    return _own_suite() or folder("corpus")
+
+
+def runs() -> Path:
+    """The runs to use if none are given. The bundled ones say nothing about another suite."""
+    return output(RUNS) if _own_suite() else folder(RUNS)
+
+
+def baseline() -> Path:
+    """The stated baseline, which is a path or a recording's name; else the one named so."""
+    name = os.path.expanduser(stated().baseline or "baseline")
+    is_path = "/" in name or name.endswith(".jsonl") or output(name).is_file()
+    return output(name if is_path else f"{RUNS}/{name}.jsonl")
+
+
 def is_bundled(path: Path) -> bool:
     """Whether this ships with benchlib, and so is not the user's to write to."""
     inside = any(path.is_relative_to(bundled() / name) for name in FOLDERS)
@@ -54,6 +100,8 @@ def resolve(path: StrPath) -> Path:
     given = Path(path).expanduser()
     if given.exists():
         return given
+    if output(str(given)).exists():
+        return output(str(given))
     if given.parts and given.parts[0] in FOLDERS and folder(given.as_posix()).exists():
         return folder(given.as_posix())
     for suites in (folder("definitions/suites"), bundled() / "definitions/suites"):

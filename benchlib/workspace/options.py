@@ -10,6 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
+from benchlib import workspace
 from benchlib.errors import InputError, unknown
 
 T = TypeVar("T")
@@ -114,7 +115,11 @@ class Recording(NamedTuple):
     fresh: Annotated[bool, Flag("Start a new dated run of a series, which --name names.")] = False
     sample: Annotated[int | None, Flag("Only this many units (pairs), at random.", least=1)] = None
     against: Annotated[
-        str | None, Flag("Compare with this run, and stop once a regression is clear.")
+        str | None,
+        Flag(
+            "Compare with this run, and stop once a regression is clear. Default: the baseline "
+            "in benchlib.yaml, if any; `none` for no comparison."
+        ),
     ] = None
 
 
@@ -144,7 +149,10 @@ def _group_of(group: Any, fields: Sequence[Parameter], given: dict[str, Any]) ->
     """Take the group's values out of `given`."""
     values = {}
     for field in fields:
-        value = values[field.name] = given.pop(field.name, field.default)
+        value = given.pop(field.name, field.default)
+        if value is None and group is Budget:
+            value = getattr(workspace.stated().budget, field.name)
+        values[field.name] = value
         least = field.annotation.__metadata__[0].least
         if least is not None and value is not None and value < least:
             raise InputError(f"{field.name}={value}: give at least {least}")
