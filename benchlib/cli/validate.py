@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from benchlib.stats.floors import load_floors
 from benchlib.suites import holds_suite, journal, load_suite
 from benchlib.suites.lint import Problem, lint
 from benchlib.suites.stubs import GROUND_TRUTH, load_stub
+from benchlib.workspace.settings import load_settings
 
 Linter = Callable[[Path], Iterable[Problem] | None]
 # For each kind of YAML file: the key that tells it, and what loads it.
@@ -57,6 +59,8 @@ def _yaml(path: Path) -> None:
     kind = path.absolute().parent.name
     if path.name == workspace.CONFIG:
         kind = "tools"
+        load_settings(path)
+        workspace.suite()
     if kind not in _KINDS:
         content = load_yaml(path)
         keys = content if isinstance(content, dict) else {}
@@ -91,8 +95,9 @@ def _output(path: Path, labels: Callable[[], Suite]) -> Iterator[Problem]:
 def _targets(path: Path, labels: Callable[[], Suite]) -> Iterator[tuple[Path, Linter]]:
     output = partial(_output, labels=labels)
     is_own = path == workspace.own()
-    if is_own and not workspace.suite().is_relative_to(workspace.folder("corpus")):
-        yield workspace.suite(), _suite
+    with suppress(InputError):  # it is reported for the config
+        if is_own and not workspace.suite().is_relative_to(workspace.folder("corpus")):
+            yield workspace.suite(), _suite
     if is_own or (path / "definitions").is_dir():
         for name in ("ground_truth.json", "corpus", "definitions", "fixtures", "benchlib.yaml"):
             yield from _targets(path / name, labels) if (path / name).exists() else ()

@@ -18,12 +18,12 @@ from msgspec.structs import asdict, replace
 
 from benchlib import taxonomy, workspace
 from benchlib.errors import InputError, InputWarning, unknown
-from benchlib.files import read_group, read_text, relative_path, schema, walk
+from benchlib.files import load_yaml, read_group, read_text, relative_path, schema, walk
 from benchlib.model import digest
 from benchlib.readers.formats import Definitions
 from benchlib.record import inputs
 from benchlib.record.identity import code_digest
-from benchlib.workspace.settings import Settings, load_settings
+from benchlib.workspace.settings import Settings
 
 _NO_FILE = Path("function")  # where messages place a function that no file declares
 # Settings that cannot change an answer, belong to one machine, or count by their files' contents.
@@ -83,12 +83,21 @@ class _Agents(Struct):
     backends: dict[str, Any] = {}
 
 
-class _Config(Settings, frozen=True):
+class _Config(Struct):
     agent: _Agents | None = None
 
 
 def _setting(name: str) -> str | None:
     return os.environ.get(f"BENCHLIB_{name}") or os.environ.get(f"VIGOLIUM_{name}")
+
+
+def _warn_of_settings(path: Path) -> None:
+    """A file that is given with --config must not seem to set a cap or a suite."""
+    config = workspace.output(workspace.CONFIG)
+    keys = [key for key in Settings.__struct_fields__ if key in load_yaml(path)]
+    if keys and path.resolve() != config.resolve():
+        message = f"{path}: ignored: {', '.join(keys)}; these count only in {config}"
+        warnings.warn(message, InputWarning, stacklevel=3)
 
 
 def _entries(config: workspace.StrPath | None) -> tuple[dict[str, tuple[Any, Path]], str | None]:
@@ -97,18 +106,14 @@ def _entries(config: workspace.StrPath | None) -> tuple[dict[str, tuple[Any, Pat
     usual = [workspace.output(name) for name in (workspace.CONFIG, "vigolium-configs.yaml")]
     usual.append(Path.home() / ".vigolium/vigolium-configs.yaml")
     own = workspace.resolve(named) if named else next(filter(Path.is_file, usual), None)
-    if named and own and load_settings(own) not in (Settings(), workspace.stated()):
-        message = (
-            f"{own}: only its tools are used; the suite, view, baseline and budget "
-            f"come from {workspace.output(workspace.CONFIG)}"
-        )
-        warnings.warn(message, InputWarning, stacklevel=2)
     entries, default = dict[str, tuple[Any, Path]](), None
     for path in filter(None, (*workspace.definitions("tools").values(), own)):
         agents = schema.load(path, _Config).agent
         if agents:
             entries |= {name: (entry, path) for name, entry in agents.backends.items()}
             default = agents.default_agent or default
+            if path == own:
+                _warn_of_settings(path)
         elif path != own or (named and path.name != workspace.CONFIG):
             raise InputError(f"{path}: no `agent` key; put your tools under agent.backends")
     return entries, _setting("AGENT") or default

@@ -97,6 +97,15 @@ def test_every_new_run_is_held_against_the_stated_baseline(team, run):
 def test_a_wrong_setting_is_refused(team, run, text, word):
     state(text)
     assert run("record").refused("benchlib.yaml", word)
+    checked = run("validate")
+    assert (checked.code, word in checked.out) == (1, True)
+
+
+def test_another_config_gives_only_tools_and_says_so(team, run):
+    state("budget: 5")
+    Path("benchlib.yaml").rename("old.yaml")
+    result = run("record", "--config", "old.yaml", "--dry-run")
+    assert (result.code, "ignored: budget" in result.err) == (0, True)
 
 
 def test_the_starters_api_example_has_the_presets_settings(team):
