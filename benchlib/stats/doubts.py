@@ -164,10 +164,16 @@ def doubts(evidence: Evidence, budget: float) -> list[Reason]:
     """The gravest kind of doubt that there is. `budget` is that of the gate's false alarms."""
     if not evidence.shared.any():
         return []
-    done = evidence.shares(evidence.ended("completed"))[0]
-    if done < 0.5:
-        text = f"Only {words.percent(done)} of the baseline's attempts ended well; record it again."
-        return [Reason("empty baseline", NOT_MEASURED, text)]
+    completed, requests = (
+        evidence.sides(evidence.ended("completed"))[0],
+        evidence.attempts.is_pull_request,
+    )
+    # Fixes and pull requests each show what the others cannot.
+    for cases, where in ((~requests, ""), (requests, " at pull requests")):
+        done = completed[cases & evidence.shared]
+        if len(done) and done.mean() < 0.5:
+            text = f"Only {words.percent(done.mean())} of the baseline's attempts{where} ended well"
+            return [Reason("empty baseline", NOT_MEASURED, f"{text}; record it again.")]
     if not _shares(evidence, _finds(evidence)[1]).before.any():
         text = "The baseline finds nothing, so no candidate could be worse; record one that works."
         return [Reason("empty baseline", NOT_MEASURED, text)]

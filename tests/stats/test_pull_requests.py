@@ -86,3 +86,13 @@ def test_a_quieter_tool_passes_if_it_still_finds_the_flaws(tmp_path, noise, fixe
     assert bl.compare_findings(suite, runs, "a", "b").passed == passes
     if fixes:
         assert bl.compare(bl.score(suite, runs), "a", "b").passed == passes
+
+
+def test_a_baseline_that_failed_on_the_pull_requests_says_nothing_of_noise(tmp_path):
+    fixes = {f"fix{n}": [at(5, "db.py")] for n in range(20)}
+    runs = [
+        run_of(name, fixes | {f"pr{n}": said for n in range(10)})
+        for name, said in (("a", Parsed("timeout")), ("b", [at(20)]))
+    ]
+    change = bl.compare(bl.score(suite_of(tmp_path, 10, 20), runs), "a", "b")
+    assert (change.answer, "at pull requests" in change.reasons[0]) == ("not measured", True)
