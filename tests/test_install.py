@@ -61,6 +61,10 @@ def test_an_installed_copy_reports_and_makes_a_workspace(source, wheel, tmp_path
     assert "claude-review" in (here / "reports/index.html").read_text()
     assert "known flaws confirmed: 5." in (here / "reports/layer4-e2e.html").read_text()
 
+    benchlib("init", "team", "--empty", cwd=here)
+    benchlib("lab", "--", "--version", cwd=here / "team")
+    assert (here / "team/notebooks/overview.ipynb").exists()
+
     benchlib("init", "mine", cwd=here)
     mine = here / "mine"
     assert "0 errors, 0 warnings" in benchlib("validate", cwd=mine)

@@ -79,7 +79,7 @@ def suite() -> Path:
 
 def runs() -> Path:
     """The runs to use if none are given. The bundled ones say nothing about another suite."""
-    return output(RUNS) if _own_suite() else folder(RUNS)
+    return output(RUNS) if stated().suite or _own_suite() else folder(RUNS)
 
 
 def baseline() -> Path:
