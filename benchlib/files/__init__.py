@@ -77,7 +77,7 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     with _reading(path):
         text = _decoded(read_exact(path, limit))
         if text.original_encoding == "utf-8":
-            return text.markup
+            return bytes(text.markup)
         return (text.unicode_markup or "").encode()
 
 

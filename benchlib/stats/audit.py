@@ -107,7 +107,7 @@ def change(paired: Rows) -> Change | None:
     ends = np.array([[own[name] for name in COLUMNS[1:4]] for own in map(audited, sides)])
     if np.isnan(ends).all():
         return None
-    real = np.bincount(paired["side"], paired["tp"] + paired["confirmed"], 2)
+    real = np.bincount(paired["side"], paired["tp"] + paired["confirmed"], 2).astype(float)
     plain = divide(real, real + np.bincount(paired["side"], paired["fp"], 2))
     (before, low, _), (after, _, high) = np.where(np.isnan(ends), plain[:, None], ends)
     drop = before - after

@@ -107,9 +107,9 @@ def by_run(verdicts: pd.DataFrame) -> dict[str, Rows]:
 
 def codes(*columns: NDArray[Any]) -> NDArray[np.intp]:
     """Numbers from 0, equal for the rows that agree in every column."""
-    joint = pd.factorize(columns[0])[0]
+    joint: NDArray[np.intp] = pd.factorize(columns[0])[0]
     if len(columns) == 1 and (joint < 0).any():  # a missing value gets a number too
-        return pd.factorize(joint)[0]
+        joint = pd.factorize(joint)[0]
     for column in columns[1:]:
         own, values = pd.factorize(column)
         joint = pd.factorize(joint * (len(values) + 1) + own + 1)[0]
