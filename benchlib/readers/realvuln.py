@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from statistics import multimode
 
@@ -66,9 +67,10 @@ def _distinct(values: list[str | None]) -> str | None:
 def read(files: list[Path]) -> Iterator[Run]:
     """One run for each tool folder's name."""
     tools: dict[str, dict[Path, set[tuple[int, str]]]] = defaultdict(lambda: defaultdict(set))
+    resolved = cache(Path.resolve)
     for path in files:
         if name := _NAME.fullmatch(path.name):
-            folder = path.parent.resolve()
+            folder = resolved(path.parent)
             tools[folder.name][folder].add((int(name[2] or -1), name[1]))
     for tool, folders in sorted(tools.items()):
         known = Definitions(tool)

@@ -80,6 +80,7 @@ class LabelIndex:
         self.case, self._of_kind = case, of_kind
         self.labels = sorted(case.labels, key=lambda x: (not x.vulnerable, x.id, x.lines))
         self.flaws = sum(label.vulnerable for label in self.labels)  # they come first
+        self._has_rule_ids = any(label.rule_ids for label in self.labels)
         self._by_file: dict[str | None, set[int]] = defaultdict(set)
         for number, label in enumerate(self.labels):
             for path in (label.path, *dict(label.other_lines)):
@@ -94,14 +95,14 @@ class LabelIndex:
         if path not in self._files:
             listed = sorted(self._by_file[path] | self._by_file[None])
             numbers = [n for n in listed if in_file(finding, labels[n])]
-            spans = [(n, *span) for n in numbers for span in labels[n].lines_in(path)]
-            spans += [(n, -inf, inf) for n in numbers if not labels[n].lines]  # type: ignore[misc]
+            spans = [(n, -inf, inf) for n in numbers if not labels[n].lines]
+            spans += [(n, *span) for n in numbers for span in labels[n].lines_in(path)]
             self._files[path] = numbers, np.array(sorted(spans), float).reshape(-1, 3).T
         return self._files[path]
 
     def alike(self, finding: Finding) -> Collection[int]:
         """The labels in the finding's file that are of its kind."""
-        key = finding.path, finding.cwes, finding.rule_id
+        key = finding.path, finding.cwes, self._has_rule_ids and finding.rule_id
         if key not in self._alike:
             own = (n for n in self._in_file(finding)[0] if self._of_kind([finding], self.labels[n]))
             self._alike[key] = dict.fromkeys(own)

@@ -126,11 +126,12 @@ def _bounds(rows: Rows) -> dict[str, float]:
     """What is known of one run beyond the suite's own labels."""
     judged = (rows["tp"] + rows["confirmed"] + rows["fp"] + rows["ignored"]).sum()
     worst = supposing(rows, False)
+    least = total(worst, "precision")
     values = (
         rows["confirmed"].sum(),
         divide(judged, judged + rows["unjudged"].sum()),
-        total(worst, "precision"),
-        total(supposing(rows, True), "precision"),
+        least,
+        total(supposing(rows, True), "precision") if rows["unjudged"].any() else least,
         total(worst, "f1") if rows["vulnerable"].any() else nan,
         _pool_recall(rows),
     )

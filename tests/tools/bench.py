@@ -110,6 +110,7 @@ def main():
     parts = {"help": start_up, "score": bench_score.measure, "large": large_site, "site": site}
     parts["tenfold"] = bench_score.tenfold
     parts["case"] = bench_scale.one_case
+    parts["commands"] = bench_scale.commands
     parts["ranks"] = bench_scale.ranks
     parts["runs"] = bench_scale.many_runs
     parts["views"] = bench_views.measure

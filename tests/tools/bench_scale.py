@@ -1,20 +1,33 @@
 """Ten times the labels, findings or runs, beside a tenth of them."""
 
+import io
 import json
 import random
+import shutil
 import tempfile
 import time
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 
 from msgspec.structs import replace
 
 import benchlib as bl
+from benchlib import cli
 from tests.builders import ROOT
-from tests.tools.bench_score import CWES, cost
+from tests.tools.bench_score import CWES, cost, write_inputs
 from tests.tools.bench_watch import write_nights
 
 # Each shape's files, for a number of labels.
 SHAPES = {"one file": lambda labels: 1, "many files": lambda labels: labels // 5}
+COMMANDS = (
+    "validate .",
+    "score runs --by case",
+    "compare a b --runs runs",
+    "compare a b --runs runs --findings",
+    "watch runs",
+    "why runs",
+    "choose runs",
+)
 FINDINGS = "import benchlib as bl; bl.findings('.', 'scan.json')"
 
 
@@ -55,6 +68,34 @@ def one_case():
                     seconds.append(min(cost(folder, *words).cpu for _ in range(2)))
                 work = f"500 labels and 5,000 findings / a tenth, {shape}, {command}"
                 yield _row(work, *seconds, 4)
+
+
+def _in_process(folder, words):
+    """CPU seconds, without the start-up that would hide how the work grows."""
+    with chdir(folder), redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as said:
+        start = time.process_time()
+        assert cli.run([*words.split(), "--suite", "."]) < 2, said.getvalue()
+        return time.process_time() - start
+
+
+def commands():
+    """Each command that reads a suite and runs, on many small cases and on one open project."""
+    shapes = {
+        "cases": lambda folder, size: write_inputs(folder, size * 5, sources=True),
+        "labels": lambda folder, size: write_case(folder, size, size // 5, exhaustive=False),
+    }
+    for shape, write in shapes.items():
+        with tempfile.TemporaryDirectory() as name:
+            folders = [Path(name, str(size)) for size in (10, 30, 300)]  # the first warms up
+            for folder in folders:
+                (folder / "runs").mkdir(parents=True)
+                write(folder, int(folder.name))
+                (scan,) = folder.glob("scan.*")
+                for run in "ab":
+                    shutil.copy(scan, folder / "runs" / f"{run}{scan.suffix}")
+            for words in COMMANDS:
+                _, small, large = (_in_process(folder, words) for folder in folders)
+                yield _row(f"{words}, ten times the {shape}", large, small, 12)
 
 
 def agents(suite, count):
