@@ -10,12 +10,15 @@ from contextlib import contextmanager, suppress
 from copy import deepcopy
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import yaml
 
 from benchlib.errors import InputError
+
+if TYPE_CHECKING:
+    from bs4.dammit import UnicodeDammit
 
 MAX_BYTES = 2 << 30
 MAX_GROUP_BYTES = 256 << 20  # files that are held together: a case's source, a scanner's rules
@@ -31,7 +34,7 @@ _DRIVE = re.compile(r"/[A-Za-z]:/")
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 
-def _decoded(data: bytes) -> Any:
+def _decoded(data: bytes) -> "UnicodeDammit":
     from bs4.dammit import UnicodeDammit  # here, as it would double the time of `--help`
 
     # Latin-1 fits any bytes, so the library never goes on to guess.

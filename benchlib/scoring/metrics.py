@@ -4,7 +4,7 @@ Where triage confirmed findings, they are a fifth count, and `tp` is of the suit
 """
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[np.float64]
 
@@ -21,7 +21,7 @@ SHARES = {
 }
 
 
-def divide(top: Array, bottom: Array) -> Array:
+def divide(top: ArrayLike, bottom: ArrayLike) -> Array:
     """NaN where there is nothing below the line, rounding dust included."""
     bottom = np.asarray(bottom, float)
     return np.asarray(np.asarray(top, float) / np.where(np.abs(bottom) > 1e-9, bottom, np.nan))
