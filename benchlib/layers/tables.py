@@ -1,5 +1,6 @@
 """What the layers measure, as tables: a row for each answer, finding, request or scan."""
 
+import os
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from benchlib.layers.e2e import Scan, ScanOptions
 from benchlib.readers.envelopes import answer_text
 from benchlib.scoring.findings import findings
 from benchlib.scoring.table import TEXT
+from benchlib.stats.words import NO_SOURCE
 from benchlib.workspace import StrPath
 
 _LAYOUT = taxonomy.bundled_data("layer_tables.yaml")
@@ -135,6 +137,8 @@ def _funnel(scan: Scan) -> dict[str, Any]:
     if (result := scan.result) is None:
         return row | {"note": f"Not run: {scan.why_not}"}
     notes = list(result.problems)
+    if notes and os.environ.get(NO_SOURCE):  # they may quote the agent's requests
+        notes = [f"The scan is incomplete; problems: {len(notes)}."]
     if not result.reached:
         notes.insert(0, "No request reached a real route, so nothing was tested.")
     if held := sum(record.held_back for record in result.records):

@@ -276,6 +276,7 @@ def publishable(table: pd.DataFrame) -> pd.DataFrame:
         return table
     table = table.loc[:, [not _QUOTING.fullmatch(str(name)) for name in table]]
     ways: dict[str, Any] = {"path": words.path, "file": words.path, "place": _public_place}
+    ways["conversion"] = lambda told: "ok" if told == "ok" else "refused"
     ways["unread"] = lambda own: tuple(map(words.path, own)) if isinstance(own, tuple) else own
     return table.assign(**{name: table[name].map(ways[name]) for name in ways if name in table})
 

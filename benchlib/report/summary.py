@@ -218,10 +218,13 @@ def show_summary(
             points.insert(0, point("Best elsewhere:", f"{'; '.join(others)}."))
     first = [] if frontier is None else [_what_to_ship(frontier, changes)]
     first += [] if changes is None else [_worse(changes, board)]
-    details = Html(_cards(cards, _caveat(board, suite)), bullets(points))
-    if first:
+    caveat = _caveat(board, suite)
+    if not first:
+        shown = Html(_cards(cards, caveat), bullets(points))
+    else:
         lacking = int((board["incomplete"] | board["partial"]).sum())
-        title = "Who is best, how sure that is, and what to keep in mind"
+        title = "Who is best, how sure that is, and what it costs"
         title += f"; runs that lack answers: {lacking}" if lacking else ""
-        details = Html(_cards(first), FOLD.format(title, details))
-    return Html(details, signature(board["signature"].iloc[0]))
+        details = Html(_cards(cards), bullets(points))
+        shown = Html(_cards(first, caveat), FOLD.format(title, details))
+    return Html(shown, signature(board["signature"].iloc[0]))

@@ -154,6 +154,36 @@ def test_a_chosen_language_stays_chosen(browser, site):
             expect(page.locator("[data-shows=Language]")).to_have_text("go")
 
 
+def test_links_and_tabs_keep_the_language_the_mode_and_the_filters(browser, site):
+    page = browser.new_page()
+    page.goto((site / "findings-go.html").as_uri())
+    page.locator("a[href*='open=']").first.dispatch_event("click")
+    expect(page.locator(".case:visible")).to_have_count(1)
+    expect(page.locator("[data-shows=Language]")).to_have_text("go")
+    page.goto((site / "mode-location.html").as_uri())
+    page.locator(f"{BOARD} a", has_text="claude-terse").first.click()
+    page.locator(".languages").get_by_role("link", name="go", exact=True).click()
+    expect(page.locator("[name=language]")).to_have_value("go")
+    expect(page.locator("[name=run]")).to_have_value("claude-terse")
+    page.locator("#cases tbody a").first.click()
+    expect(page.locator(".sides")).to_be_visible()
+    expect(page.locator("[data-shows=Mode]")).to_have_text("location")
+
+
+def test_a_slice_leads_to_both_answers_and_back_names_the_pages_own_pair(browser, site):
+    page = browser.new_page()
+    page.goto((site / "compare.html").as_uri())
+    page.select_option("[name=candidate]", "ruff-0.17.8")
+    page.get_by_role("button", name="Compare").click()
+    expect(page.locator("main")).to_contain_text("ruff-0.17.8 is worse")
+    page.go_back()
+    expect(page.locator("[name=candidate]")).to_have_value("claude-terse")
+    page.locator("a[href*='&class=']").first.click()
+    page.locator("#cases tbody a").first.click()
+    expect(page.locator("[name=was]")).to_have_value("claude-review")
+    expect(page.locator(".sides [name=run]")).to_have_value("claude-terse")
+
+
 def test_skipping_the_menu_keeps_the_choice(browser, site):
     page = browser.new_page()
     page.goto(f"{(site / 'cases.html').as_uri()}#language=go")
@@ -172,7 +202,10 @@ def test_any_two_runs_by_keyboard_and_on_to_a_flipped_case(browser, site):
     expect(page.locator("main")).to_contain_text("ruff-0.17.8 is worse than claude-review")
     page.locator("a[href*='open=']").first.press("Enter")
     expect(page.locator(".case:visible tbody tr").nth(2)).to_contain_text("ruff-0.17.8")
+    expect(page.locator("[name=was]")).to_have_value("claude-review")
+    expect(page.locator(".sides [name=run]")).to_have_value("ruff-0.17.8")
     page.go_back()
+    expect(page.locator("[name=candidate]")).to_have_value("ruff-0.17.8")
     page.select_option("[name=baseline]", "gosec-2.12.2")
     page.get_by_role("button", name="Compare").click()
     expect(page.locator("output")).to_contain_text("not on the site")
@@ -267,7 +300,7 @@ def test_the_widgets_in_jupyterlab(browser, lab, tmp_path):
     def chart():
         return controls.locator("img").get_attribute("src")
 
-    expect(controls).to_contain_text("(claude-review) to")
+    expect(controls).to_contain_text("claude-terse against claude-review")
     first_chart = chart()
     choose("baseline", "bandit-1.7.8")
     choose("candidate", "bandit-1.9.4")
@@ -275,7 +308,7 @@ def test_the_widgets_in_jupyterlab(browser, lab, tmp_path):
     expect(controls).to_contain_text("Paired on 52 cases")
     assert chart() != first_chart
     choose("language", "go")
-    expect(controls).to_contain_text("share no unchanged case")
+    expect(controls).to_contain_text("not measured")
     expect(controls.locator("img")).to_have_count(0)
     choose("language", "python")
     expect(controls).to_contain_text("Paired on 52 cases")

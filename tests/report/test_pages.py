@@ -92,7 +92,7 @@ def test_the_bundled_overview_has_the_command_lines_numbers(tmp_path):
     main, ask = build(tmp_path, ROOT / "corpus", ROOT / "fixtures/runs")
     board = check_overview(main, ask)
     assert [row["Run"] for row in board if row["Rank"] == "1"] == ["claude-review"]
-    caveat = text(main.find(".//details/dl"))
+    caveat = text(main.find(".//dl"))
     assert "same family" in caveat
     assert "11 of the 13 ranked runs have a lower F1 than a tool that flags everything" in caveat
     by_language = {(x["run"], x["group"]): x for x in ask("score", "--by", "language")}

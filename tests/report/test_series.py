@@ -3,15 +3,18 @@
 import json
 import shutil
 
+import nbformat
 import pytest
 from playwright.sync_api import expect
 
 import benchlib as bl
 from benchlib.cli import run
+from benchlib.stats import words
 from tests.builders import ROOT
 from tests.report.test_browser import browser  # noqa: F401
 from tests.report.test_pages import page as read_page
 from tests.report.test_pages import rows, text
+from tests.triage.conftest import Project
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*reached outside")
 MARK = "TOPSECRET"
@@ -115,3 +118,41 @@ def test_an_alarm_leads_to_the_answer_that_changed(browser, series):  # noqa: F8
     expect(after).to_contain_text("db.py:10")  # a line apart, and one issue
     expect(after).to_contain_text("on night 2")
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def explore(**parameters):
+    """The drift notebook's variables, once all of its cells have run, the widgets too."""
+    names = {}
+    for cell in nbformat.read(ROOT / "notebooks/drift.ipynb", 4).cells:
+        if cell.cell_type == "code":
+            exec(cell.source.replace("%config", "#"), names)
+            names |= parameters if "parameters" in cell.metadata.get("tags", ()) else {}
+    return names
+
+
+def test_the_drift_widgets_start_at_a_changed_case(series):
+    names = explore(suite=series / "suite", runs=series / "runs")
+    assert not names["change"].passed
+    assert names["which"].value not in (None, "app0", "app1")
+    assert "on night 10" in names["answers"].value
+
+
+def test_the_drift_widgets_keep_only_the_cases_that_were_compared():
+    runs = [ROOT / f"fixtures/runs/{name}.jsonl" for name in ("claude-terse", "bandit-1.9.4")]
+    names = explore(suite=ROOT / "corpus", runs=runs, baseline=runs[0].stem, candidate=runs[1].stem)
+    assert names["chosen"].groupby("run")["case"].nunique().tolist() == [52, 52]
+
+
+def test_an_issue_is_one_entry_and_its_judge_is_not_published(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    project = Project(tmp_path / "project")
+
+    def shown():
+        return bl.show_case(project.suite, project.runs, "007").markup.striptags()
+
+    assert shown().count("reported by") == 4  # of five findings, two lie a line apart
+    assert shown().count("reported by alpha, beta") == 1
+    project.decide({30: "false"}, "--judge", MARK)
+    assert MARK in shown()
+    monkeypatch.setenv(words.NO_SOURCE, "1")
+    assert MARK not in shown() + bl.show(bl.score(project.suite, project.runs)).markup
