@@ -95,7 +95,8 @@ def slice_table(
         kind, _, group = check.group.partition(" ")
         part = take(rows, rows["vuln_class" if kind == "class" else kind] == group)
         test = paired_test(*counts(part), metric, seed, resamples=2000)
-        if test.units < FEWEST_UNITS:  # resampling so few gives far too narrow an interval
+        # Resampling a few units, or ones that all changed alike, gives far too narrow an interval.
+        if test.units < FEWEST_UNITS or test.low == test.high:
             test = test._replace(low=nan, high=nan)
         p_value = check.two_sided()
         found.append((kind, group, *test._replace(p_value=p_value)))

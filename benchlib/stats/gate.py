@@ -44,6 +44,8 @@ def checked(gate: Gate, fail_on: Collection[str] = ("slice", "inconclusive")) ->
 def lacking(run: str, coverage: Coverage) -> str:
     """What a run lacks, in a sentence."""
     held, due = len(coverage.held), coverage.due
+    if not due:
+        return f"{run} holds none of the cases to compare"
     if coverage.stopped:
         return f"{run} stopped early, at {held} of {due} cases; complete it with --against none"
     kinds: dict[str, list[str]] = {}
