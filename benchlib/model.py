@@ -112,7 +112,7 @@ class Request(Struct, frozen=True):
     notes: str = ""
 
 
-class Usage(Struct, frozen=True, omit_defaults=True):
+class Usage(Struct, frozen=True, omit_defaults=True, gc=False):
     """What a call consumed. None means not known, which is not zero."""
 
     input_tokens: int | None = None
@@ -324,7 +324,7 @@ class Suite(Struct, Shown, frozen=True):
         return f"<Suite {self.name}: {len(self.cases)} cases, {self.format}, {self.digest}>"
 
 
-class Attempt(Struct, frozen=True):
+class Attempt(Struct, frozen=True, gc=False):
     """One case and repeat. With no `case`, one scan of the whole suite."""
 
     case: str | None

@@ -90,13 +90,12 @@ def _metric(evidence: Evidence, metric: str) -> Measure:
     classes = (attempts.groups["class"][0] + 1) * attempts.by_class
     names = (*COUNTS, "confirmed") if "confirmed" in attempts.counted else COUNTS
     counts = [evidence.count(name) for name in names]
-    scored = [evidence.as_scored(count) for count in counts]
 
     def by_class(per_cell: list[Array], cells: Mask | bool = True) -> Array:
         return np.column_stack([np.bincount(classes, x * cells, 1) for x in per_cell])
 
     def scores(cells: Mask) -> list[float]:
-        sides = zip(*map(evidence.sides, scored), strict=True)
+        sides = zip(*(evidence.sides(evidence.as_scored(x)) for x in counts), strict=True)
         return [float(mean_rate(metric, by_class([*side], cells))) for side in sides]
 
     def tell(cells: Mask) -> str:

@@ -4,10 +4,10 @@ A run's counts are units x classes x (tp, fp, fn, tn), and its score is the mean
 A pooled score has one class. Findings that triage confirmed are a fifth count, if there are any.
 """
 
-from collections.abc import Iterator
+from functools import lru_cache
 from math import isnan, nan, sqrt
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,7 @@ RESAMPLES = 10_000
 FEWEST_UNITS = 6
 Z_POWER_80 = Z + NormalDist().inv_cdf(0.8)  # this many standard errors are found 4 times in 5
 Z_ONE_SIDED = NormalDist().inv_cdf(1 - ALPHA)
-_CELLS = 4_000_000  # numbers held at a time
+_CELLS = 4_000_000  # numbers worked on at a time
 # What one wrong verdict does to the counts; for the other metrics, a found flaw is missed.
 _SLIPS = {"precision": (-1, 1, 0, 0), "fpr": (0, 1, 0, -1)}
 
@@ -83,17 +83,20 @@ def _distinct_rows(rows: Array) -> tuple[Array, NDArray[np.intp]]:
     return rows[first], sizes
 
 
-def _chunks(total: int, width: int) -> Iterator[int]:
-    step = max(1, _CELLS // width)
-    return (min(step, total - start) for start in range(0, total, step))
+@lru_cache(4)  # drawing is the slow part, and pairs of runs on one suite often share the draws
+def _draws(sizes: tuple[int, ...], seed: int, resamples: int, step: int) -> list[NDArray[Any]]:
+    """How many units of each kind every resample holds, `step` resamples at a time."""
+    rng, units = np.random.default_rng(seed), sum(sizes)
+    chunks = (min(step, resamples - start) for start in range(0, resamples, step))
+    drawn = (rng.multinomial(units, np.divide(sizes, units), n) for n in chunks)
+    return [x.astype(np.min_scalar_type(x.max())) for x in drawn]  # small enough to keep
 
 
 def _bootstrap(a: Array, b: Array, metric: str, seed: int, resamples: int) -> Array:
-    rng, units, width = np.random.default_rng(seed), len(a), a[0].size
-    kinds, sizes = _distinct_rows(np.hstack([a, b]).reshape(units, -1))
-    parts = []
-    for n in _chunks(resamples, max(kinds.shape)):
-        sums = rng.multinomial(units, sizes / units, n) @ kinds
+    kinds, sizes = _distinct_rows(np.hstack([a, b]).reshape(len(a), -1))
+    width, parts = a[0].size, []
+    for drawn in _draws(tuple(sizes), seed, resamples, max(1, _CELLS // max(kinds.shape))):
+        sums = drawn.astype(float) @ kinds
         parts.append(_scores(metric, sums[:, width:], a) - _scores(metric, sums[:, :width], a))
     differences = np.concatenate(parts)
     return differences[np.isfinite(differences)]

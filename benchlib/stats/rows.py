@@ -55,8 +55,8 @@ def need_labels(verdicts: pd.DataFrame) -> None:
 
 def triaged_without_safe_labels(rows: Rows) -> bool:
     """Triage gives false alarms but clears nothing, so by it alone `fpr` could only be 1."""
-    safe = pd.notna(rows["label"]) & ~rows["vulnerable"]
-    return bool(pd.notna(rows["decision"]).any() and not safe.any())
+    triaged = pd.notna(rows["decision"]).any()
+    return bool(triaged and not (pd.notna(rows["label"]) & ~rows["vulnerable"]).any())
 
 
 def measurable(rows: Rows, metric: str) -> bool:
@@ -83,9 +83,9 @@ def choose_metric(metric: str) -> str:
 def take(rows: Rows, which: NDArray[Any]) -> Rows:
     if which.dtype == bool:  # or each column would search the mask anew
         which = np.flatnonzero(which)
-    if len(which) and which[0] >= 0 and (np.diff(which) == 1).all():  # a slice copies nothing
-        return {name: column[which[0] : which[-1] + 1] for name, column in rows.items()}
-    return {name: column[which] for name, column in rows.items()}
+    is_span = len(which) and which[0] >= 0 and (which[1:] - which[:-1] == 1).all()
+    chosen = slice(int(which[0]), int(which[-1]) + 1) if is_span else which  # a slice is no copy
+    return {name: column[chosen] for name, column in rows.items()}
 
 
 def as_rows(verdicts: pd.DataFrame) -> Rows:

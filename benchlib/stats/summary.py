@@ -156,9 +156,7 @@ def _pull_requests(rows: Rows) -> dict[str, float]:
 
 def _scores(everything: Rows, measures: Sequence[str], whole_run: bool) -> dict[str, Any]:
     rows = take(everything, everything["attempts"] > 0)
-    row: dict[str, Any] = {
-        count: round(float(rows[count].sum()), 9) for count in (*COUNTS, "unjudged")
-    }
+    row: dict[str, Any] = {x: round(float(rows[x].sum()), 9) for x in (*COUNTS, "unjudged")}
     row |= _bounds(rows)
     row["extra"] = round(float(per_pass(rows) @ rows["extra"]), 9) if rows["extra"].any() else 0.0
     row["tp"] = round(row["tp"] + row["confirmed"], 9)

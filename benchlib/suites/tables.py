@@ -309,7 +309,7 @@ def _ground_truth(path: Path, rows: Rows) -> native.GroundTruth:
     """Several rows for one file, or one commit, make one case with several labels."""
     columns, root = {column for _, row in rows for column in row}, path.parent
     # Beside a file that can be had, code is only a quote of the place.
-    names = {row["file"] for _, row in rows if row.get("file")}
+    names = {row["file"] for _, row in rows if "code" in columns and row.get("file")}
     here = sum(os.path.exists(root / name) for name in names)
     is_local = here > 0 and here >= len(names) / 2  # a `setup.py` may be here by chance
     if "code" in columns and (is_local or {"repository", "commit", "file", "line"} <= columns):
