@@ -83,7 +83,8 @@ def signature(text: str) -> Markup:
 
 def prose(text: object) -> Markup:
     """A message, with what it has in backticks as code."""
-    return Markup(re.sub(r"`([^`<>]+)`", r"<code>\1</code>", escape(text)))
+    escaped = str(escape(text))  # in a Markup, `re.sub` would escape the tags too
+    return Markup(re.sub(r"`([^`<>]+)`", r"<code>\1</code>", escaped))
 
 
 def bullets(items: Iterable[object]) -> Markup:

@@ -118,3 +118,8 @@ def test_watched_findings_are_not_quoted_without_source(tmp_path, monkeypatch):
     rows = [x.get_text() for x in bl.plot.nights(state).get_yticklabels()]
     assert rows[0] == "c0: c0.py:1"
     assert "SECRET" not in "".join(rows)
+
+
+def test_backticks_become_code_and_the_rest_stays_text():
+    shown = bl.show(["Run `benchlib triage`, not <b>"])._repr_html_()
+    assert "<code>benchlib triage</code>, not &lt;b&gt;" in shown
