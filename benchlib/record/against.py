@@ -78,8 +78,8 @@ class Race:
         self.gate = checked(gate, ("slice", "inconclusive", *["untestable"] * (not suite.labelled)))
         if baseline.path and baseline.path.resolve() == store.path.resolve():
             raise InputError(
-                f"--against {baseline.name}: that is the recording that this command would "
-                "resume; give the candidate a new --name, or --fresh"
+                f"this command would resume {baseline.name}, the run that it is held against; "
+                "give the candidate a new --name, or --fresh"
             )
         self.scoring = set_up(suite, [baseline], **rules._asdict())
         self.regressed = ""  # the metric or `completion`, once a drop in it is clear

@@ -73,7 +73,7 @@ def _worse(changes: pd.DataFrame, board: pd.DataFrame | None) -> Card:
         return question, "Cannot tell", "No tool has been run twice."
     unmeasured = changes[changes["gate"] != PASSED]
     if len(unmeasured) or len(worse):
-        first = worse if len(worse) else unmeasured
+        first = (worse if len(worse) else unmeasured).drop_duplicates("tool")
         answer = f"{'Yes' if len(worse) else 'Not measured'}: {words.listed([*first['tool']], 2)}"
         told = [
             Markup("{}: {}. {}").format(x.tool, x.verdict, _link(x))
@@ -85,7 +85,7 @@ def _worse(changes: pd.DataFrame, board: pd.DataFrame | None) -> Card:
         answer = "Not on judged findings" if board["unjudged"].any() else "No"
     if not changes["verdict"].isin(("equivalent", "improved", "steady")).all():
         answer = "Not settled"
-    tools = changes.groupby("verdict")["tool"]
+    tools = changes.drop_duplicates(["verdict", "tool"]).groupby("verdict")["tool"]
     states = [f"{words.listed(list(own), 3)}: {verdict}" for verdict, own in tools]
     return question, answer, f"{'; '.join(states)}."
 

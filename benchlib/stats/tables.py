@@ -104,6 +104,15 @@ def _last_two(verdicts: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
             yield tool, names.iloc[-2], names.iloc[-1]
 
 
+def _since_stated(runs: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
+    """The stated baseline and its tool's last run, if that is a later one. Series aside."""
+    for tool, own in runs[runs["series"].isna()].groupby("tool")["date"]:
+        dates = own.to_dict()
+        old, new = with_stated(None, None, dates)
+        if old and new and new == in_order(dates)[-1]:
+            yield str(tool), old, new
+
+
 def choose_pair(
     verdicts: pd.DataFrame, baseline: str | None = None, candidate: str | None = None
 ) -> tuple[str, str]:
@@ -177,7 +186,8 @@ def changes(
 
     A series has `watch`'s verdict. Otherwise the last run is compared with the one before, and
     `verdict` is `compare`'s, or why its gate failed, or `not comparable`. `gate` is `passed`,
-    `failed` or `not measured`.
+    `failed` or `not measured`. A baseline that benchlib.yaml states adds a row, against its
+    tool's last run.
 
     Args:
         verdicts: What `score` gave.
@@ -191,7 +201,9 @@ def changes(
     names = sorted(set(runs["series"].dropna()))
     rows = [_watched(verdicts, name, metric, margin, baseline_runs) for name in names]
     older = superseded(runs[["series", "date"]].itertuples())
-    for tool, old, new in _last_two(verdicts[~verdicts["run"].isin(older)]):
+    # A run that is as bad as the one before it has still fallen from the baseline.
+    pairs = [*_since_stated(runs), *_last_two(verdicts[~verdicts["run"].isin(older)])]
+    for tool, old, new in dict.fromkeys(pairs):
         if runs["series"][new]:
             continue
         try:

@@ -84,6 +84,26 @@ def test_every_new_run_is_held_against_the_stated_baseline(team, run):
     assert bl.compare_findings(None, runs, candidate="same").baseline == "v1"
 
 
+def test_a_second_bad_run_does_not_clear_the_overview(team, run):
+    state("baseline: v1")
+    assert run("record", "--name", "v1").code == 0
+    assert run("record").refused("would resume v1", "new --name")
+    Path("review.sh").write_text(AGENT.replace("sink(", "sink([0-4])"))
+    for name in ("v2", "v3"):
+        assert run("record", "--name", name, "--against", "none").code == 0
+    verdicts = bl.score(None, bl.load_runs())
+
+    def gates(verdicts):
+        return bl.changes(verdicts)[["baseline", "candidate", "gate"]].values.tolist()
+
+    assert gates(verdicts) == [["v1", "v3", "failed"], ["v2", "v3", "passed"]]
+    assert gates(verdicts[verdicts.run != "v3"]) == [["v1", "v2", "failed"]]
+    summary = bl.show_summary(bl.leaderboard(verdicts), verdicts, changes=bl.changes(verdicts))
+    assert "Yes: mine" in repr(summary)
+    state("baseline: v3")  # the drop is accepted
+    assert gates(verdicts) == [["v2", "v3", "passed"]]
+
+
 @pytest.mark.parametrize(
     ("text", "word"),
     [
