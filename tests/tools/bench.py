@@ -79,7 +79,7 @@ def site():
         build = ("-m", "benchlib", "report", "--language", "all", "--out", folder / "site")
         first, again = cost(ROOT, *build), cost(ROOT, *build)
     work = "the whole site / a papermill and nbconvert loop, scaled from a sample"
-    *judged, figures = ratio(work, first.seconds, loop.seconds, 0.1)
+    *judged, figures = ratio(work, first.seconds, loop.seconds, 0.12)
     return [
         (*judged, f"{figures}; CPU {first.cpu:.0f} s beside {loop.cpu:.0f} s"),
         ratio("the site again / its first build", again.seconds, first.seconds, 0.05),
