@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import warnings
 from collections.abc import Iterable
 
 _ADVISED_FLAG = re.compile(r"\b(give|with|use|out|new|check|try|as|or|and) --([a-z-]+)")
@@ -34,6 +35,11 @@ class ParseError(InputError):
 
 class InputWarning(UserWarning):
     """Input that can be used, but that the user should look at."""
+
+
+def warn(message: str) -> None:
+    """Tell the user of such input. The command line prints these when it ends."""
+    warnings.warn(message, InputWarning, stacklevel=3)
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:

@@ -1,11 +1,10 @@
 """What the commands do without labels."""
 
-import warnings
 from typing import Any
 
 import benchlib as bl
 from benchlib.cli import printing
-from benchlib.errors import InputError, InputWarning
+from benchlib.errors import InputError, warn
 from benchlib.stats import words
 
 _NEED_LABELS = ("metric", "margin", "mode", "profile", "by", "floors")
@@ -33,7 +32,7 @@ def scores(suite: Any, runs: Any, by: str | None = None, **rules: Any) -> Any:
     if suite.labelled or table[["tp", "fp", "fn", "tn"]].to_numpy().any():
         return table
     if by:
-        warnings.warn("no effect with no labels: --by", InputWarning, stacklevel=2)
+        warn("no effect with no labels: --by")
     summary = bl.summarize_findings(suite, runs, **_pooling(rules))
     summary = summary.drop(columns=["coverage", "completion", "cost"])
     return table[table["group"].isna()].merge(summary, on="run")

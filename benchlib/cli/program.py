@@ -26,7 +26,7 @@ from benchlib.cli import (
 )
 from benchlib.cli.options import add_commands
 from benchlib.cli.printing import note
-from benchlib.errors import InputError, InputWarning
+from benchlib.errors import InputError, InputWarning, warn
 
 # Plain help: drawing it with rich would take longer than all the rest.
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -84,8 +84,7 @@ def _check_repeats(arguments: list[str]) -> None:
             continue
         if name == "--floors":  # a gate would pass on floors that nobody checked
             raise InputError("--floors is given more than once; put all floors in one file")
-        message = f"{name} is given more than once, and only the last counts"
-        warnings.warn(message, InputWarning, stacklevel=2)
+        warn(f"{name} is given more than once, and only the last counts")
 
 
 def _grouped(messages: list[str]) -> Iterator[str]:

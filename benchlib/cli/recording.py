@@ -1,7 +1,6 @@
 """record, generate, export-prompts and import-answers."""
 
 import sys
-import warnings
 from collections import Counter
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -13,7 +12,7 @@ import benchlib as bl
 from benchlib import workspace
 from benchlib.cli import findings, printing
 from benchlib.cli import options as o
-from benchlib.errors import InputError, InputWarning
+from benchlib.errors import InputError, warn
 from benchlib.record.workers import progress_bar
 from benchlib.stats import words
 from benchlib.workspace.options import (
@@ -131,7 +130,7 @@ def _tell_plan(result: Any, max_calls: int | None, as_json: bool) -> None:
 def _warn_of_unused(when: str, options: dict[str, object]) -> None:
     """Name the options that were given, but that do nothing here."""
     if given := [name for name, value in options.items() if value is not None]:
-        warnings.warn(f"no effect {when}: {', '.join(given)}", InputWarning, stacklevel=2)
+        warn(f"no effect {when}: {', '.join(given)}")
 
 
 @with_options(without=("root", "min_confidence"))

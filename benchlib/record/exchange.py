@@ -3,7 +3,6 @@
 import json
 import math
 import re
-import warnings
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from benchlib.errors import InputError, InputWarning
+from benchlib.errors import InputError, warn
 from benchlib.files import load_json, read_text, schema, to_json, walk, write
 from benchlib.model import Suite, View, digest
 from benchlib.readers.agent import read_answer
@@ -170,8 +169,7 @@ def read_answers(folder: Path) -> tuple[Manifest, dict[str, str]]:
         found = from_api or _answers_in(path.name.partition(".")[0].lower(), text, tickets)
         known = [(name, answer) for name, answer in found if name in tickets]
         if not found or known != found:
-            message = f"{path}: all or part of it answers no exported prompt, and is left out"
-            warnings.warn(message, InputWarning, stacklevel=2)
+            warn(f"{path}: all or part of it answers no exported prompt, and is left out")
         for name, answer in known:
             if from_api and read_answer(answer).status != "ok":
                 failed[name] = answer
@@ -229,16 +227,14 @@ def import_answers(
             f"{folder}: not exported from the suite {suite.name} as it is; check --suite"
         )
     if lost := len(exported) // manifest.repeats - len(cases):
-        message = f"{folder}: {lost} exported cases have changed or are gone, and are left out"
-        warnings.warn(message, InputWarning, stacklevel=2)
+        warn(f"{folder}: {lost} exported cases have changed or are gone, and are left out")
     answerer = LoadedTool(name=tool, model=model, identity=IMPORTED)
     header = make_header(
         answerer, suite, prompt, notes=f"{manifest.notes} {notes}".strip(), view=manifest.view
     )
     store = RunStore(RunFinder(header, suite), out, name)
     if notes and store.path.exists() and notes.strip() not in read_lines(store.path)[0].notes:
-        message = f"--notes has no effect: {store.path} keeps the notes of its first import"
-        warnings.warn(message, InputWarning, stacklevel=2)
+        warn(f"--notes has no effect: {store.path} keeps the notes of its first import")
     asked = agent_tasks(cases, prompt, manifest.repeats)
     tasks = [replace(task, answer=answers.get(ticket(task))) for task in asked]
     return store.outcome(tasks, *loop.run(tasks, take_answer, store))

@@ -6,7 +6,6 @@ import re
 import site
 import sys
 import sysconfig
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import timedelta
@@ -19,7 +18,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from benchlib.errors import InputError, InputWarning
+from benchlib.errors import InputError, warn
 from benchlib.files import free_path, read_exact
 from benchlib.model import Suite, digest
 from benchlib.readers import series
@@ -130,8 +129,7 @@ class RunFinder:
             if fits := {path: fit for path in paths if (fit := self._fit(path))}:
                 return max(fits, key=fits.__getitem__)
         for path in list(self.edited)[-1:]:
-            message = f"{self.edited[path]} changed since {path.stem}, so this is a new run"
-            warnings.warn(message, InputWarning, stacklevel=2)
+            warn(f"{self.edited[path]} changed since {path.stem}, so this is a new run")
         words = filter(None, (self.header.tool, self.header.model or self.header.version))
         return free_path(folder, _file_name("-".join(words)), ".jsonl")
 
@@ -271,11 +269,10 @@ class _CodeReader:
         items = tuple(value.items()) if isinstance(value, dict) else tuple(value)
         first = _first_seen.setdefault(id(value), (value, items))[1]
         if first and list(map(repr, first)) != list(map(repr, items)):
-            message = (
+            warn(
                 f"`{name}` was changed in place, which starts no new run; "
                 "if that changes the answers, give a new tool_version or name"
             )
-            warnings.warn(message, InputWarning, stacklevel=2)
         return self.read(frozenset(first) if isinstance(value, set) else first, name)
 
     def other(self, value: Any, name: str) -> Any:

@@ -3,12 +3,11 @@
 import os
 import re
 import shutil
-import warnings
 from pathlib import Path
 from typing import NamedTuple
 
 from benchlib import taxonomy
-from benchlib.errors import InputWarning
+from benchlib.errors import warn
 from benchlib.model import digest
 
 ENVIRONMENT = "$env"  # the name of the one digest of all variables
@@ -111,8 +110,7 @@ class FileWatch:
                 if is_code(name) or Path(name).suffix in _TYPED:
                     edited.append(name)
                     continue
-                message = f"{name} changed during the run; unless the tool wrote it, give --fresh"
-                warnings.warn(message, InputWarning, stacklevel=2)
+                warn(f"{name} changed during the run; unless the tool wrote it, give --fresh")
             self.digests[name] = OUTPUT
         return edited
 

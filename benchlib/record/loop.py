@@ -1,14 +1,13 @@
 """The one loop behind recording, generating fixtures and importing answers."""
 
 import math
-import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import AbstractContextManager, ExitStack
 from typing import Protocol
 
-from benchlib.errors import InputWarning
+from benchlib.errors import warn
 from benchlib.readers.recording import Call
 from benchlib.record import workers
 from benchlib.record.commands import stopping
@@ -61,7 +60,7 @@ def run(
                 if call.unmeasured or (turned_away == GIVE_UP_AFTER and waiting):
                     unreached = f"{turned_away} calls in a row could not reach the model"
                     why = call.failure if call.unmeasured else unreached
-                    warnings.warn(f"stopped: {why}", InputWarning, stacklevel=2)
+                    warn(f"stopped: {why}")
                     waiting.clear()  # calls under way are still saved
         except BaseException:
             stopping.set()
@@ -105,6 +104,5 @@ def _as_they_end(
             spent += call.usage.cost or 0
             answered = call.failure is None and call.status != "agent_error"
             if budget.max_cost is not None and call.usage.cost is None and answered:
-                message = "--max-cost: the tool reports no cost; set its prices or use --max-calls"
-                warnings.warn(message, InputWarning, stacklevel=2)
+                warn("--max-cost: the tool reports no cost; set its prices or use --max-calls")
                 spent = cap

@@ -1,13 +1,12 @@
 """Prompt templates, and where each view puts the source or the diff in them."""
 
 import re
-import warnings
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlib import workspace
-from benchlib.errors import InputError, InputWarning
+from benchlib.errors import InputError, warn
 from benchlib.files import is_yaml, read_text, schema
 from benchlib.model import Schema, View, digest
 
@@ -62,6 +61,5 @@ def review_prompt(name: workspace.StrPath | None, view: View = "source") -> Prom
     if prompt.output_schema != "findings":
         raise InputError(f"the prompt {prompt.name} asks for no findings; choose another --prompt")
     if view != "diff" and "{diff}" in prompt.text:
-        message = f"{{diff}} in the prompt {prompt.name} stays plain text without --view diff"
-        warnings.warn(message, InputWarning, stacklevel=2)
+        warn(f"{{diff}} in the prompt {prompt.name} stays plain text without --view diff")
     return prompt

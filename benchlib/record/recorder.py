@@ -2,7 +2,6 @@
 
 import math
 import sys
-import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, Literal, overload
@@ -10,7 +9,7 @@ from typing import Any, Literal, overload
 from msgspec.structs import replace
 
 from benchlib import workspace
-from benchlib.errors import InputError, InputWarning
+from benchlib.errors import InputError, warn
 from benchlib.model import Case, Run, Suite, View
 from benchlib.readers.runs import load_runs
 from benchlib.record import loop
@@ -51,8 +50,7 @@ def _cases_for(tool: Tool, suite: Suite) -> list[Case]:
     unread = len(suite.cases) - len(cases)
     if unread and (suite.filters.case or suite.filters.language):
         languages = ", ".join(sorted({case.language for case in suite.cases} - {*tool.languages}))
-        message = f"{tool.name} does not read {languages}; chosen cases left out: {unread}"
-        warnings.warn(message, InputWarning, stacklevel=3)
+        warn(f"{tool.name} does not read {languages}; chosen cases left out: {unread}")
     return cases
 
 
@@ -234,8 +232,7 @@ def record(
         return result
     if result.first_failure:
         counts = ", ".join(f"{number} {status}" for status, number in result.statuses.items())
-        message = f"{result.path.stem}: {counts}. The first failure: {result.first_failure}"
-        warnings.warn(message, InputWarning, stacklevel=3)
+        warn(f"{result.path.stem}: {counts}. The first failure: {result.first_failure}")
     elif not result.needed:
         hint = "If the tool has changed, give a new tool_version or name, or fresh=True."
         print(f"{result.path.stem}: nothing was missing. {hint}", file=sys.stderr)

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlib import workspace
-from benchlib.errors import InputError, InputWarning
+from benchlib.errors import InputError, InputWarning, warn
 from benchlib.files import append_lines, locked, read_exact, write
 from benchlib.model import Attempt, Run, Suite, View
 from benchlib.readers import recording, series
@@ -193,11 +193,10 @@ class RunStore:
         called = undrawn.intersection(each.case for each in run.attempts)
         would_tilt = len(called) > sum(self.sample.values()) / 5
         if would_tilt and called != undrawn:
-            message = (
+            warn(
                 f"{run.name}: holds {len(called)} cases outside the sample, which would tilt it, "
                 "so it still owes all that it planned; give the sample its own --name"
             )
-            warnings.warn(message, InputWarning, stacklevel=2)
             return ()
         return tuple(sorted(undrawn - called))
 
@@ -260,7 +259,7 @@ class RunStore:
                 if old := series.models(recording.read(path)):
                     if old.keys() != new.keys():
                         message = f"the model changed since {path.stem}: {', '.join(old)} then"
-                        warnings.warn(f"{message}, {', '.join(new)} now", InputWarning, 2)
+                        warn(f"{message}, {', '.join(new)} now")
                     return
 
     def outcome(self, tasks: list[Task], needed: int, calls: list[Call]) -> Recorded:

@@ -4,7 +4,6 @@ import os
 import sys
 import threading
 import time
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -17,7 +16,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlib import taxonomy
-from benchlib.errors import InputError, InputWarning
+from benchlib.errors import InputError, warn
 from benchlib.files import inside, read_exact, write
 from benchlib.model import Case, Suite, View, digest
 from benchlib.readers.recording import Staged
@@ -290,7 +289,7 @@ def _checked(suite: Suite, plans: list[StagedCase]) -> list[StagedCase]:
         if kept:
             files = ", ".join(sorted(kept)) or "its file"
             message = f"{', '.join(x.case for x in own)}: comments are shown in {files}"
-            warnings.warn(f"{message}, as the flaw or the fix is in one", InputWarning, 2)
+            warn(f"{message}, as the flaw or the fix is in one")
             for plan in own:
                 head, base = (x and replace(x, commented=kept) for x in (plan.head, plan.base))
                 planned[plan.case] = replace(plan, head=head, base=base)
@@ -314,4 +313,4 @@ def withheld_notice(cases: list[StagedCase]) -> str:
 def warn_of_skipped(cases: list[StagedCase]) -> None:
     for reason in sorted({each.skipped for each in cases} - {""}):
         names = ", ".join(sorted(each.case for each in cases if each.skipped == reason))
-        warnings.warn(f"skipped, and counted as missing: {names}: {reason}", InputWarning, 2)
+        warn(f"skipped, and counted as missing: {names}: {reason}")

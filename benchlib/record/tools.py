@@ -6,7 +6,6 @@ import re
 import shlex
 import shutil
 import sys
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -17,7 +16,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict, replace
 
 from benchlib import taxonomy, workspace
-from benchlib.errors import InputError, InputWarning, unknown
+from benchlib.errors import InputError, unknown, warn
 from benchlib.files import load_yaml, read_group, read_text, relative_path, schema, walk
 from benchlib.model import digest
 from benchlib.readers.formats import Definitions
@@ -96,8 +95,7 @@ def _warn_of_settings(path: Path) -> None:
     config = workspace.output(workspace.CONFIG)
     keys = [key for key in Settings.__struct_fields__ if key in load_yaml(path)]
     if keys and path.resolve() != config.resolve():
-        message = f"{path}: ignored: {', '.join(keys)}; these count only in {config}"
-        warnings.warn(message, InputWarning, stacklevel=3)
+        warn(f"{path}: ignored: {', '.join(keys)}; these count only in {config}")
 
 
 def _entries(config: workspace.StrPath | None) -> tuple[dict[str, tuple[Any, Path]], str | None]:
@@ -124,8 +122,7 @@ def _tool(name: str, entry: Any, path: Path) -> Tool:
     tool = schema.convert(entry, Tool, where)
     # Vigolium's backends have keys of their own, so a strange one is no error.
     if strange := [key for key in entry if schema.key_name(key) not in Tool.__struct_fields__]:
-        message = f"{where}: ignored: {', '.join(map(str, strange))}; see docs/recording.md"
-        warnings.warn(message, InputWarning, stacklevel=2)
+        warn(f"{where}: ignored: {', '.join(map(str, strange))}; see docs/recording.md")
     files = {relative_path(file, where): text for file, text in tool.files.items()}
     return replace(tool, name=name, files=files)
 
@@ -174,8 +171,7 @@ def _warn_of_unused_keys(tool: Tool, where: str) -> None:
     if tool.kind == "scanner":
         kind, keys = "a scanner", f"{keys} prompt"
     if unused := [key for key in keys.split() if getattr(tool, key) != getattr(Tool(), key)]:
-        message = f"{where}: no effect on {kind}: {', '.join(unused)}"
-        warnings.warn(message, InputWarning, stacklevel=3)
+        warn(f"{where}: no effect on {kind}: {', '.join(unused)}")
 
 
 def _instructions(tool: Tool) -> list[str]:
@@ -183,11 +179,10 @@ def _instructions(tool: Tool) -> list[str]:
     texts = []
     for path in dict.fromkeys(Path(os.path.expandvars(x)).expanduser() for x in tool.instructions):
         if path.is_file() and (text := read_text(path).strip()):
-            message = (
+            warn(
                 f"{tool.name} adds {path} to every prompt, so an edit to it starts a new run; "
                 "move it away to measure the agent alone"
             )
-            warnings.warn(message, InputWarning, stacklevel=3)
             texts.append(text)
     return texts
 

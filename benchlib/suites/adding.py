@@ -4,7 +4,6 @@ import json
 import os
 import re
 import textwrap
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -15,7 +14,7 @@ import yaml
 from packaging.version import InvalidVersion, Version
 
 from benchlib import files, taxonomy
-from benchlib.errors import InputError, InputWarning
+from benchlib.errors import InputError, warn
 from benchlib.model import Case, Pin, Span
 from benchlib.suites import cache, formats, git, native, releases, sources, stubs, tables
 from benchlib.suites.changes import Changes, FileLines, excerpt, lines_of
@@ -109,8 +108,7 @@ def _pair(request: Addition, name: str, flawed: Pin, fixed: Pin) -> list[Entry]:
             request.show(f"{place}  {line.strip()[:80]}")
         raise InputError(f"{len(places)} places changed; name the flaw's with --at PATH:LINE")
     if not any(place.path in changes.files for place in places):
-        message = f"{places[0].path} is the same on both sides; check that the fix is elsewhere"
-        warnings.warn(message, InputWarning, stacklevel=2)
+        warn(f"{places[0].path} is the same on both sides; check that the fix is elsewhere")
     carried = [changes.carry(place) for place in places]
     for place, there in zip(places, carried, strict=True):
         fate = f"fixed at {there}" if there else "then deleted"
@@ -129,8 +127,7 @@ def from_releases(
 ) -> list[Entry]:
     with suppress(InvalidVersion):
         if Version(flawed) > Version(fixed):
-            message = f"the fixed {fixed} is older than the flawed {flawed}; check their order"
-            warnings.warn(message, InputWarning, stacklevel=2)
+            warn(f"the fixed {fixed} is older than the flawed {flawed}; check their order")
     pins = releases.pin_releases(kind, name, [flawed, fixed])
     for pin in pins:
         cache.fetch(pin)
@@ -232,8 +229,7 @@ def from_recent(
     if not changes:
         raise InputError("there is only one commit; in a shallow clone, run git fetch --unshallow")
     if len(changes) < count:
-        message = f"--recent {count}: the main line has only {len(changes)} changes here"
-        warnings.warn(message, InputWarning, stacklevel=2)
+        warn(f"--recent {count}: the main line has only {len(changes)} changes here")
     return [entry for both in changes for entry in _project(request, name, repository, [*both])]
 
 
@@ -319,8 +315,7 @@ def _is_another_flaw(old: list[Case], new: list[Case]) -> bool:
             continue
         if clash.is_contradiction:
             raise InputError(clash.text)
-        message = f"{new[0].pair} has the flaw of {held[0].pair}; to take it instead, delete that"
-        warnings.warn(message, InputWarning, stacklevel=2)
+        warn(f"{new[0].pair} has the flaw of {held[0].pair}; to take it instead, delete that")
         return False
     return True
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
@@ -15,7 +14,7 @@ from zlib import crc32
 from msgspec import Struct
 from msgspec.structs import replace
 
-from benchlib.errors import InputError, InputWarning
+from benchlib.errors import InputError, warn
 from benchlib.files import decode, read_exact, walk_names
 from benchlib.model import Case, Span, digest
 from benchlib.suites import cache, sources
@@ -233,8 +232,7 @@ class Sources:
             try:
                 cache.fetch(case.pin)
             except InputError as error:
-                message = f"case {case.id}: {error}; no decision can be carried to it or from it"
-                warnings.warn(message, InputWarning, stacklevel=2)
+                warn(f"case {case.id}: {error}; no decision can be carried to it or from it")
 
     def version(self, case: Case) -> Version:
         if case.id not in self._version:

@@ -4,7 +4,6 @@ The table has a row for each version and a column for each decision. One row is 
 so it is stored compressed. It holds nothing that cannot be worked out again.
 """
 
-import warnings
 import zlib
 from collections import defaultdict
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from benchlib.errors import InputWarning
+from benchlib.errors import warn
 from benchlib.files import write
 from benchlib.suites import journal
 
@@ -38,8 +37,7 @@ def read(decisions: Path) -> Table:
             unpacked = zlib.decompressobj().decompress(line.table, _MAX_BYTES)
             rows = msgspec.json.decode(unpacked, type=dict[str, list[Move | bool]])
         except (zlib.error, msgspec.DecodeError):
-            message = f"{path}: damaged; delete it, and run `benchlib suite fetch`"
-            warnings.warn(message, InputWarning, stacklevel=2)
+            warn(f"{path}: damaged; delete it, and run `benchlib suite fetch`")
             continue
         for pin, row in rows.items():
             cells = zip(line.decisions, row, strict=False)

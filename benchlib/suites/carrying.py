@@ -4,7 +4,6 @@ A decision holds in its own case, and is *carried* to the project's other versio
 other side, wherever its code is unchanged.
 """
 
-import warnings
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -16,7 +15,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from benchlib import taxonomy
-from benchlib.errors import InputWarning
+from benchlib.errors import warn
 from benchlib.model import Case, Label, Prediction, Suite
 from benchlib.suites import carried, decisions, sources
 from benchlib.suites.anchors import Anchor, Sources
@@ -273,11 +272,9 @@ class Carrier:
                 names[decision.id] = f"{decision.id} on {place.case} {place.file}:{place.lines[0]}"
         if names:
             listed = ", ".join(sorted(names.values())[:3]) + (" ..." if len(names) > 3 else "")
-            warnings.warn(
+            warn(
                 f"{self.suite.decisions}: {len(names)} of the decisions no longer apply, as their "
-                f"code has changed or is gone ({listed}); triage again, or delete their lines",
-                InputWarning,
-                stacklevel=2,
+                f"code has changed or is gone ({listed}); triage again, or delete their lines"
             )
 
 

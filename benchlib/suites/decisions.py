@@ -1,6 +1,5 @@
 """The decisions file beside a suite: a line for each decision. `carrying` applies them."""
 
-import warnings
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from benchlib.errors import InputError, InputWarning
+from benchlib.errors import InputError, warn
 from benchlib.files import append_lines
 from benchlib.model import REACH, Case, digest
 from benchlib.suites import journal, sources
@@ -137,5 +136,5 @@ def after_renaming(path: Path, cases: Sequence[Case]) -> Path:
         return ours[0]
     for stray in ours if path.exists() else strays:
         message = f"{stray}: no suite has this name now; if it is this suite's, add its lines to"
-        warnings.warn(f"{message} {path.name} and delete it", InputWarning, stacklevel=2)
+        warn(f"{message} {path.name} and delete it")
     return path

@@ -3,7 +3,6 @@
 Every line stands alone and their order means nothing, so two copies merge by keeping all lines.
 """
 
-import warnings
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import TypeVar
 
 import msgspec
 
-from benchlib.errors import InputWarning
+from benchlib.errors import warn
 from benchlib.files import append_lines, read_exact, schema
 
 DECISIONS, CARRIED, ANSWERS = SUFFIXES = (".decisions.jsonl", ".carried.jsonl", ".answers.jsonl")
@@ -48,5 +47,4 @@ def read(path: Path, kind: type[Line], name: str, newest: int = 1) -> Iterator[L
                 schema.check_version(version, f"{path}: line {number}")
             yield msgspec.json.decode(row, type=kind)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-            message = f"{path}: line {number} is no {name}, and is skipped ({error}); delete it"
-            warnings.warn(message, InputWarning, stacklevel=2)
+            warn(f"{path}: line {number} is no {name}, and is skipped ({error}); delete it")

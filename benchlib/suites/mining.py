@@ -2,7 +2,6 @@
 
 import heapq
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchlib import files, taxonomy
-from benchlib.errors import InputError, InputWarning
+from benchlib.errors import InputError, warn
 from benchlib.suites import git, signals
 from benchlib.suites.signals import Sign
 
@@ -132,8 +131,7 @@ def _log(folder: Path, chosen: list[str]) -> Iterator[bytes]:
             break
         done = max(done, start + 1)
     if gaps:
-        message = "the repository lacks some files, so the commits that change those were not read"
-        warnings.warn(message, InputWarning, stacklevel=2)
+        warn("the repository lacks some files, so the commits that change those were not read")
 
 
 def _commit(record: bytes) -> _Commit:
@@ -260,8 +258,7 @@ def mine(
     """The likeliest fixes that the main line holds, best first. `named` is from advisories."""
     chosen = [repository.main_line(), "--"]
     if repository.says("--is-shallow-repository"):
-        message = "this clone lacks the older commits; to mine those, run git fetch --unshallow"
-        warnings.warn(message, InputWarning, stacklevel=2)
+        warn("this clone lacks the older commits; to mine those, run git fetch --unshallow")
     if repository.inner:
         chosen = ["--full-history", "--relative", *chosen, "."]
     total = int(git.run(repository.folder, "rev-list", "--count", *chosen))
