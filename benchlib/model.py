@@ -22,6 +22,7 @@ Status = Literal[
     "agent_error",
     "tool_error",
 ]
+ANSWERED: tuple[Status, ...] = ("ok", "partial")  # the others carry no findings
 Schema = Literal["findings", "http_records"]
 Mode = Literal["file", "class", "rule", "location"]
 MODES: tuple[Mode, ...] = ("file", "class", "rule", "location")

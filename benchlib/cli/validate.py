@@ -12,7 +12,7 @@ from benchlib.files import is_yaml, load_yaml, read_bytes, schema, walk
 from benchlib.layers import definitions, live
 from benchlib.layers.answers import find_folders, load_answer
 from benchlib.layers.checks import load_task
-from benchlib.model import Suite
+from benchlib.model import ANSWERED, Suite
 from benchlib.readers import load_runs, realvuln
 from benchlib.readers.formats import load_format
 from benchlib.readers.scanners import load_rule_map
@@ -88,7 +88,7 @@ def _output(path: Path, labels: Callable[[], Suite]) -> Iterator[Problem]:
         for case in (case for case, why in cases.items() if why == "stale"):
             fault = f"stale: the source of {case} has changed; record again"
             yield Problem("error", run.name, fault)
-        if all(attempt.parsed.status not in ("ok", "partial") for attempt in run.attempts):
+        if all(attempt.parsed.status not in ANSWERED for attempt in run.attempts):
             yield Problem("warning", run.name, "no attempt ended well")
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from benchlib.errors import ParseError, unknown
-from benchlib.model import Finding, Parsed, Request, Schema, Status
+from benchlib.model import ANSWERED, Finding, Parsed, Request, Schema, Status
 from benchlib.readers import fields, shapes, signs
 from benchlib.readers.envelopes import is_envelope, one_line, unwrap
 from benchlib.readers.formats import Definitions
@@ -171,7 +171,7 @@ def _shape(piece: Piece, found: Scan, schema: Schema, known: Definitions) -> Sha
     report = read_value(piece.value, known) if schema == "findings" else None
     if report is None:
         shape = shapes.classify(piece.value, schema)
-    elif report.status in ("ok", "partial"):
+    elif report.status in ANSWERED:
         shape = Shape("named", report.items, report=report)
     else:
         shape = Shape("bad", status=report.status, detail=report.detail, report=report)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from benchlib import workspace
 from benchlib.errors import InputError
-from benchlib.model import Attempt, Case, Run, Suite
+from benchlib.model import ANSWERED, Attempt, Case, Run, Suite
 from benchlib.readers import recording
 from benchlib.readers.formats import Definitions
 from benchlib.readers.recording import Call
@@ -185,7 +185,7 @@ class Race:
         header = self.store.finder.header
         parsed = recording.parse_call(call, header.kind, self.definitions)
         for new in recording.attempts_of(call, parsed, header.kind)[0]:
-            self.answers += new.parsed.status in ("ok", "partial")
+            self.answers += new.parsed.status in ANSWERED
             own = self.attempts[new.case]
             own[new.repeat] = recording.after_retry(own.get(new.repeat), new)
         self.pending.subtract(call.cases.keys())

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from benchlib.errors import InputError
-from benchlib.model import Given, Parsed, Usage
+from benchlib.model import ANSWERED, Given, Parsed, Usage
 from benchlib.readers import series
 from benchlib.readers.agent import read_output
 from benchlib.readers.envelopes import unwrap
@@ -50,7 +50,7 @@ def _usage(reply: Reply, parsed: Parsed[Any], tool: Tool) -> Usage:
 
 
 def _why_unmeasured(call: Call, parsed: Parsed[Any], tool: Tool) -> str:
-    if parsed.status not in ("ok", "partial"):
+    if parsed.status not in ANSWERED:
         return stops.refusal(call, parsed, settings_sent(tool))
     # On Azure, the name is a deployment's, which its owner chose.
     if stops.is_router(tool.model) or re.search(r"api-version|\.azure\.", tool.base_url or ""):
@@ -88,7 +88,7 @@ def as_call(reply: Reply, task: Task, tool: Tool, access: dict[str, Given] | Non
             parsed = parse_call(call, tool.kind, known)
     except InputError:  # two format files claim it: keep the reply, and loading it will say so
         parsed = Parsed("wrong_shape")
-    is_read = parsed.status in ("ok", "partial") or parsed.steps is not None
+    is_read = parsed.status in ANSWERED or parsed.steps is not None
     if len(reply.raw) > MAX_CHARS and not is_read:
         why = f"the output is too long to read ({len(reply.raw):,} characters)"
         failure = f"{why}; {failure}" if failure else why

@@ -20,7 +20,7 @@ from msgspec.structs import replace
 
 from benchlib.errors import InputError, warn
 from benchlib.files import free_path, read_exact
-from benchlib.model import Suite, digest
+from benchlib.model import ANSWERED, Suite, digest
 from benchlib.readers import series
 from benchlib.readers.recording import Call, Header, Line, Plan, refuse_conflict, split_rows
 from benchlib.record import inputs
@@ -177,7 +177,7 @@ class RunFinder:
         return "" if found.imported and self.header.imported else None
 
     def _changed_inputs(self, path: Path, lines: list[Line]) -> list[str]:
-        if not any(isinstance(x, Call) and x.status in ("ok", "partial") for x in lines):
+        if not any(isinstance(x, Call) and x.status in ANSWERED for x in lines):
             return []  # it holds no answer to mix with, so the mended script may go on
         before = [x.inputs for x in lines if isinstance(x, Header)][-1]
         if before is not None:

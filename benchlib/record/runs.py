@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from benchlib import workspace
 from benchlib.errors import InputError, InputWarning, warn
 from benchlib.files import append_lines, locked, read_exact, write
-from benchlib.model import Attempt, Run, Suite, View
+from benchlib.model import ANSWERED, Attempt, Run, Suite, View
 from benchlib.readers import recording, series
 from benchlib.readers.envelopes import one_line, unwrap
 from benchlib.readers.recording import Call, Header, Line, Plan, read_lines, split_rows
@@ -27,7 +27,6 @@ from benchlib.record.tools import LoadedTool
 from benchlib.stats.pair import TwoRuns
 
 IMPORTED = "imported"  # the identity of a tool that answered elsewhere
-_USABLE = ("ok", "partial")
 
 
 def _repair(path: Path) -> bool:
@@ -214,7 +213,7 @@ class RunStore:
             self._add_to_scope(tasks)
             if missing := self.missing(tasks):
                 answers = (x.parsed for x in recording.read(self.path).attempts)
-                self.models = {x.model for x in answers if x.model and x.status in _USABLE}
+                self.models = {x.model for x in answers if x.model and x.status in ANSWERED}
                 before = last_header(self.path).inputs or {}
                 outputs = {name: x for name, x in before.items() if x == inputs.OUTPUT}
                 self._note_inputs((self.finder.header.inputs or {}) | outputs)
@@ -228,14 +227,14 @@ class RunStore:
 
     def checked(self, jobs: float, call: Call) -> Call:
         """The call, set aside if it is not by the agent that gave the run's other answers."""
-        self.answers += call.status in _USABLE
+        self.answers += call.status in ANSWERED
         edited = self.files.edited(is_later_call=self.answers > jobs)
         if self.files.digests != self.inputs:
             self._note_inputs(self.files.digests)
         if edited:
             return stops.unmeasured(call, f"{', '.join(edited)} changed during the run")
         header = self.finder.header
-        if header.kind == "scanner" or call.status not in _USABLE:
+        if header.kind == "scanner" or call.status not in ANSWERED:
             return call
         if (model := one_line(unwrap(call.raw).model)) and not stops.is_router(header.model):
             if not all(stops.is_same_snapshot(model, known) for known in self.models):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from benchlib.errors import InputError, unknown
-from benchlib.model import REACH, Case, Filters, Finding, Label, Run, Suite, digest
+from benchlib.model import ANSWERED, REACH, Case, Filters, Finding, Label, Run, Suite, digest
 from benchlib.readers.runs import RunsLike
 from benchlib.scoring.decided import rule_of, spot_of
 from benchlib.scoring.pooling import Issue, related
@@ -106,7 +106,7 @@ def _apart(queue: list[Question]) -> list[Question]:
 def _unjudged(suite: Suite, runs: RunsLike, rules: dict[str, Any]) -> list[Question]:
     suite, runs, judge, mapper = set_up(suite, runs, **rules)
     each = [run_rows(run, judge, mapper, False) for run in runs]
-    heard = [{row.number for row in rows if row.status in ("ok", "partial")} for rows in each]
+    heard = [{row.number for row in rows if row.status in ANSWERED} for rows in each]
     reports = defaultdict(list)
     for (run, number), (finding, issue) in unjudged_issues(suite, each).items():
         row = each[run][number]
