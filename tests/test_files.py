@@ -66,3 +66,9 @@ def test_parsed_yaml_is_never_shared_or_stale(tmp_path):
     assert files.load_yaml(path) == {"names": ["one"]}
     path.write_text("names: [two]")
     assert files.load_yaml(path) == {"names": ["two"]}
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_lines_are_counted_alike_whatever_ends_them(end):
+    assert files.split_lines(f"a{end}{end}b\fc{end}") == ["a", "", "b\fc"]
+    assert files.split_lines("") == []

@@ -51,6 +51,16 @@ def decode_output(data: bytes) -> str:
     return data.decode(json.detect_encoding(data), errors="replace")
 
 
+def with_line_feeds(text: str) -> str:
+    """CRLF ends a line, and so does CR in a text that has no LF."""
+    return text.replace("\r\n" if "\n" in text else "\r", "\n")
+
+
+def split_lines(text: str) -> list[str]:
+    """The lines that line numbers count. Unlike in `str.splitlines`, a form feed ends none."""
+    return with_line_feeds(text).removesuffix("\n").split("\n") if text else []
+
+
 @contextmanager
 def _reading(path: Path) -> Iterator[None]:
     try:

@@ -11,12 +11,11 @@ import pandas as pd
 from msgspec.structs import replace
 
 from benchlib.errors import InputError, InputWarning
-from benchlib.files import decode, normal_path
+from benchlib.files import decode, normal_path, split_lines
 from benchlib.layers import live
 from benchlib.layers.answers import StubAnswer, stub_files
 from benchlib.model import Attempt, Finding, Request, Run, Stub, Suite
 from benchlib.scoring.table import score
-from benchlib.suites.lint import count_lines
 from benchlib.suites.paths import CaseFiles
 from benchlib.suites.stubs import as_case
 
@@ -40,7 +39,7 @@ def _why_ungrounded(finding: Finding, files: dict[str, bytes]) -> str:
     if finding.path is None or finding.path not in files:
         return "no such file"
     text, faults = decode(files[finding.path]), []
-    if finding.line is not None and not 1 <= finding.line <= count_lines(text):
+    if finding.line is not None and not 1 <= finding.line <= len(split_lines(text)):
         faults.append("line out of range")
     if _without_spacing(_LINE_NUMBERS.sub("", finding.snippet)) not in _without_spacing(text):
         faults.append("snippet not in the file")

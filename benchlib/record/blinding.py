@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlib import taxonomy
-from benchlib.files import decode, read_exact
+from benchlib.files import decode, read_exact, split_lines
 from benchlib.model import Case, Label, Span
 from benchlib.suites import giveaways, sources
 from benchlib.suites.comments import blank_comments, lexer_for
@@ -103,8 +103,7 @@ class Tree(Struct, frozen=True):
 
 
 def _lines(name: str, content: bytes) -> list[str]:
-    text = as_text(name, content) or ""
-    return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
+    return split_lines(as_text(name, content) or "")
 
 
 def _lost_lines(tree: Tree, files: dict[str, sources.Entry], flaws: list[Label]) -> Iterator[str]:

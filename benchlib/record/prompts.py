@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from benchlib import workspace
 from benchlib.errors import InputError, warn
-from benchlib.files import is_yaml, read_text, schema
+from benchlib.files import is_yaml, read_text, schema, split_lines
 from benchlib.model import Schema, View, digest
 
 DEFAULT_PROMPTS = {
@@ -32,6 +32,13 @@ class Prompt(Struct, frozen=True, forbid_unknown_fields=True):
         """In one pass, as the code may hold these words too."""
         parts = {"{source}": source, "{diff}": diff}
         return re.sub(r"\{source\}|\{diff\}", lambda found: parts[found[0]], self.text)
+
+
+def numbered(text: str, first: int = 1, last: int | None = None, width: int | None = None) -> str:
+    """These lines of a file, each after its number, and cut at `width`."""
+    first = max(first, 1)
+    lines = enumerate((split_lines(text) or [""])[first - 1 : last], first)
+    return "\n".join(f"{number:>4} | {line[:width]}".rstrip() for number, line in lines)
 
 
 def _for_view(text: str, view: View) -> str:

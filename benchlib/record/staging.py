@@ -22,7 +22,7 @@ from benchlib.model import Case, Suite, View, digest
 from benchlib.readers.recording import Staged
 from benchlib.record import blinding
 from benchlib.record.blinding import Tree, as_text, unified_diff
-from benchlib.record.prompts import MAX_PROMPT_BYTES, Prompt
+from benchlib.record.prompts import MAX_PROMPT_BYTES, Prompt, numbered
 from benchlib.stats import words
 from benchlib.suites import cache, comments, giveaways, scanning, sources
 
@@ -107,9 +107,7 @@ class StagedCase(Struct, frozen=True):
         parts = []
         for name, content in self.files.items():
             if (source := as_text(name, content)) is not None:
-                lines = source.removesuffix("\n").split("\n")
-                body = "\n".join(f"{n:>4} | {line}".rstrip() for n, line in enumerate(lines, 1))
-                parts.append(f"File: {name}\n{body}")
+                parts.append(f"File: {name}\n{numbered(source)}")
         return "\n\n".join(parts)
 
 

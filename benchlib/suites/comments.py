@@ -16,6 +16,7 @@ from pygments.token import Comment, Punctuation, String
 from pygments.util import ClassNotFound
 
 from benchlib import taxonomy
+from benchlib.files import with_line_feeds
 from benchlib.suites.scanning import SCANNERS, Places
 
 _CODE = (Comment.Preproc, Comment.PreprocFile, Comment.Hashbang)
@@ -125,7 +126,7 @@ def blank_comments(name: str, text: str) -> str:
     lexer, language = lexer_for(name), taxonomy.language_of(name)
     if lexer is None:
         return text
-    text = text.replace("\r\n" if "\n" in text else "\r", "\n")
+    text = with_line_feeds(text)
     parsed = _blank_docstrings(text) if language == "python" else None
     if parsed is not None and (blanked := _blank_python_comments(parsed)) is not None:
         return blanked

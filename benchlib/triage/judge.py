@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from benchlib import taxonomy
 from benchlib.errors import InputError
-from benchlib.files import decode
+from benchlib.files import decode, split_lines
 from benchlib.model import Run, Suite, digest
 from benchlib.readers.recording import Call
 from benchlib.record import loop
@@ -70,7 +70,7 @@ def _material(question: Question, files: dict[str, bytes], shown_as: Callable[[s
     place, cwe = question.place, question.issue.cwe
     lines = sorted({spot.line for spot in place.spots if spot.line})
     # A line past the end of the file must not leave the judge with no code.
-    length = len(decode(files.get(shown_as(place.file), b"")).splitlines())
+    length = len(split_lines(decode(files.get(shown_as(place.file), b""))))
     first = max(min(min(lines, default=0), length) - _AROUND, 1)
     windows = [(place.file, first, first + 2 * _AROUND)]
     for file, line in question.other_places:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from benchlib.errors import InputError, unknown
 from benchlib.model import ANSWERED, REACH, Case, Filters, Finding, Label, Run, Suite, digest
 from benchlib.readers.runs import RunsLike
+from benchlib.record import prompts
 from benchlib.scoring.decided import rule_of, spot_of
 from benchlib.scoring.pooling import Issue, related
 from benchlib.scoring.table import run_rows, set_up, unjudged_issues
@@ -38,10 +39,8 @@ class Question(NamedTuple):
 
 
 def numbered(text: str, first: int, last: int) -> str:
-    """These lines of a file, each after its number."""
-    first = max(first, 1)
-    lines = enumerate(text.removesuffix("\n").split("\n")[first - 1 : last], first)
-    return "\n".join(f"{number:>4} | {line[:_WIDTH]}".rstrip() for number, line in lines)
+    """These lines of a file, for a judge."""
+    return prompts.numbered(text, first, last, _WIDTH)
 
 
 def describe_flaw(flaw: Label) -> str:
