@@ -51,15 +51,7 @@ class Tree(Struct, frozen=True):
         return giveaways.Secrets(self.versions) if hides else None
 
     def entries(self) -> Iterator[sources.Entry]:
-        labelled = self.case.labelled_files
-        asked_for = {pattern.strip("/") for pattern in self.case.include}
-
-        def rule(name: str, path: Path) -> str | None:
-            if name.rstrip("/") in asked_for:
-                return None
-            return giveaways.why_left_out(name, path, labelled)
-
-        return sources.entries(self.root, self.case, rule if self._secrets else None)
+        return giveaways.entries(self.root, self.case, self.blind)
 
     def shown(self) -> dict[str, sources.Entry]:
         """The files by the name that the tool sees. A folder keeps its inner names."""

@@ -16,10 +16,9 @@ from packaging.version import InvalidVersion, Version
 from benchlib import files, taxonomy
 from benchlib.errors import InputError, warn
 from benchlib.model import Case, Pin, Span
-from benchlib.suites import cache, formats, git, native, releases, sources, stubs, tables
+from benchlib.suites import cache, formats, git, giveaways, native, releases, stubs, tables
 from benchlib.suites.changes import Changes, FileLines, excerpt, lines_of
 from benchlib.suites.clashes import clashes
-from benchlib.suites.giveaways import why_left_out
 
 Entry = dict[str, Any]  # a case, as the file has it
 
@@ -187,7 +186,7 @@ def _shows_a_change(request: Addition, pins: list[Pin], changes: Changes) -> boo
     changed = {*changes.files, *changes.files.values(), *changes.added}
     include, exclude = (tuple(request.extra.get(key, ())) for key in ("include", "exclude"))
     sides = (Case("", "", "", (), pin=pin, include=include, exclude=exclude) for pin in pins)
-    seen = (entry for side in sides for entry in sources.entries(Path(), side, why_left_out))
+    seen = (entry for side in sides for entry in giveaways.entries(Path(), side, blind=True))
     return any(entry.name in changed and not entry.withheld for entry in seen)
 
 

@@ -1,11 +1,12 @@
 """What gives the answer away in a real repository or release, beyond its comments."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from benchlib import taxonomy
-from benchlib.model import digest
+from benchlib.model import Case, digest
+from benchlib.suites import sources
 from benchlib.suites.sources import matches
 
 # Why something is left out, and the names that are, in lower case.
@@ -138,6 +139,16 @@ def _why_file(name: str, path: Path) -> str | None:
             "tests" if not path.is_file() or _HAS_TESTS.search(path.read_text("latin-1")) else None
         )
     return _reason(own, _FILES)
+
+
+def entries(root: Path, case: Case, blind: bool) -> Iterator[sources.Entry]:
+    """As `sources.entries`. A blind tool gets less of a real project, unless `include` names it."""
+    labelled, asked_for = case.labelled_files, {pattern.strip("/") for pattern in case.include}
+
+    def rule(name: str, path: Path) -> str | None:
+        return None if name.rstrip("/") in asked_for else why_left_out(name, path, labelled)
+
+    return sources.entries(root, case, rule if blind and case.is_real_project else None)
 
 
 def stated_versions(folder: Path) -> set[str]:
