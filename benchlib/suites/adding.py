@@ -175,12 +175,6 @@ def _pin_commits(
     return [Pin("git", _stored_name(request, top), commit, folder=inner) for commit in commits]
 
 
-def _title(repository: git.Repository) -> str:
-    place = repository.url or repository.folder.resolve().as_posix()
-    place = git.without_credentials(place).rstrip("/").removesuffix(".git").rstrip("/")
-    return re.split("[/:]", place)[-1]
-
-
 def _shows_a_change(request: Addition, pins: list[Pin], changes: Changes) -> bool:
     """Many pull requests change only tests, docs or lock files, which a blind tool never gets."""
     changed = {*changes.files, *changes.files.values(), *changes.added}
@@ -196,7 +190,7 @@ def _project(
     """One commit, or the pull request that leads from the first to the second."""
     pins = _pin_commits(request, name, repository, commits)
     request = _without_suite(request, repository, pins)
-    case = request.id(_title(repository), *(commit[:8] for commit in commits))
+    case = request.id(git.title(repository.address), *(commit[:8] for commit in commits))
     if len(pins) == 1:
         return _single(request, case, cache.folder(pins[0]), pin=pins[0])
     # What changed is stored, so that scoring needs no download.
@@ -253,7 +247,7 @@ def from_fix(request: Addition, name: str, repository: git.Repository, fix: str)
     commits = _sides_of_fix(repository, fix)
     pins = _pin_commits(request, name, repository, commits)
     request = _without_suite(request, repository, pins)
-    return _pair(request, request.id(_title(repository), commits[1][:8]), *pins)
+    return _pair(request, request.id(git.title(repository.address), commits[1][:8]), *pins)
 
 
 def existing(path: Path) -> tuple[dict[str, Any], list[Case]]:

@@ -43,13 +43,12 @@ class SheetRow(NamedTuple):
 
 
 def as_row(repository: git.Repository, candidate: Candidate) -> SheetRow:
-    place = repository.url or repository.folder.resolve().as_posix()
     return SheetRow(
         commit=candidate.commit,
         subject=candidate.subject[:500],
         cwe=f"CWE-{candidate.cwe}" if candidate.cwe else "",
         why=candidate.why,
-        repository=git.without_credentials(place),
+        repository=repository.address,
     )
 
 

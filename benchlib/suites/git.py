@@ -38,6 +38,12 @@ def without_credentials(repository: str) -> str:
     return f"{url.scheme}://{user + '@' if user else ''}{host}{url.path}"
 
 
+def title(repository: str) -> str:
+    """A short name for it: `shop` for `git@host:team/shop.git`."""
+    place = without_credentials(repository).rstrip("/").removesuffix(".git").rstrip("/")
+    return re.split("[/:]", place)[-1]
+
+
 def _command(folder: Path, arguments: tuple[str, ...]) -> list[str]:
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
     return ["git", "-C", str(folder), *settings, *arguments]
@@ -98,6 +104,11 @@ class Repository:
             self._start("sha1")
         else:
             self.inner = os.fsdecode(run(self.folder, "rev-parse", "--show-prefix")).rstrip("/\n")
+
+    @property
+    def address(self) -> str:
+        """Its URL without any secret, or its full path."""
+        return without_credentials(self.url or self.folder.resolve().as_posix())
 
     def _start(self, hashes: str) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)

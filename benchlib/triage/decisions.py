@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from benchlib.errors import InputError
-from benchlib.files import programs
 from benchlib.model import Suite
 from benchlib.scoring.decided import labelled_flaw
-from benchlib.suites import decisions
+from benchlib.suites import decisions, git
 from benchlib.suites.anchors import Sources
 from benchlib.suites.carrying import Carrier
 from benchlib.suites.decisions import VERSION, Answer, Audit, Decision, Place, id_of, pin_of
@@ -23,10 +23,9 @@ MAX_REASON = 2000
 
 def default_judge() -> str:
     """The user's name in git, or else on this machine."""
-    with suppress(programs.Failed):
-        name = programs.run(["git", "config", "user.name"], 30).decode(errors="replace")
-        if name.strip():
-            return name.strip()
+    with suppress(InputError):
+        if name := git.run(Path(), "config", "user.name").decode(errors="replace").strip():
+            return name
     return getpass.getuser()
 
 
