@@ -3,7 +3,6 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from benchlib import taxonomy
 from benchlib.files import decode
 from benchlib.model import Span
 from benchlib.suites import git
-from benchlib.suites.edits import Edits
+from benchlib.suites.edits import Edits, joined
 from benchlib.suites.giveaways import why_left_out
 
 _HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.M)
@@ -57,17 +56,6 @@ def excerpt(folder: Path, place: FileLines) -> list[str]:
     return shown
 
 
-def _joined(places: Iterable[FileLines]) -> list[FileLines]:
-    """In order, with those that touch as one."""
-    joined: list[FileLines] = []
-    for path, (first, last) in sorted(places):
-        if joined and joined[-1].path == path and first <= joined[-1].lines[1] + 1:
-            first, end = joined.pop().lines
-            last = max(last, end)
-        joined.append(FileLines(path, (first, last)))
-    return joined
-
-
 def _span(lines: range, total: int) -> Span:
     """No lines are a gap, which the line before it and the line after it stand for."""
     first, last = (lines[0], lines[-1]) if lines else (lines.start - 1, lines.start)
@@ -108,7 +96,7 @@ class Changes:
             if status.startswith("R"):
                 self.files[old] = Path(next(words)).relative_to(after).as_posix()
 
-    def _ranked_places(self, path: str) -> Iterator[tuple[int, FileLines]]:
+    def _ranked_places(self, path: str) -> list[tuple[int, Span]]:
         renamed = self.files[path]
         new = lines_of(self.after / renamed) if renamed else []
         edits = Edits(path, lines_of(self.before / path), new)
@@ -117,8 +105,7 @@ class Changes:
             for file, lines in zip(files, (edits.old, edits.new), strict=True):
                 file.write_bytes("".join(f"{line.text}\n" for line in lines).encode())
             hunks = _hunks(*files)
-        for rank, span in edits.places(hunks):
-            yield rank, FileLines(path, span)
+        return list(edits.places(hunks))
 
     def _is_product(self, path: str) -> bool:
         names = [path, *(f"{folder}/" for folder in PurePosixPath(path).parents[:-1])]
@@ -136,9 +123,11 @@ class Changes:
         others = [path for path in files if path not in code and Path(path).suffix not in _PROSE]
         others = [path for path in others if b"\0" not in (self.before / path).read_bytes()]
         for paths in (code, others):
-            if found := [place for path in paths for place in self._ranked_places(path)]:
-                best = max(min(rank for rank, _ in found), 0 if is_one_fix else 1)
-                return _joined(place for rank, place in found if rank <= best)
+            found = {path: self._ranked_places(path) for path in paths}
+            if ranks := [rank for own in found.values() for rank, _ in own]:
+                best = max(min(ranks), 0 if is_one_fix else 1)
+                kept = {path: [x for rank, x in found[path] if rank <= best] for path in paths}
+                return [FileLines(path, span) for path in paths for span in joined(kept[path])]
         return []
 
     def new_lines(self) -> dict[str, list[Span]]:

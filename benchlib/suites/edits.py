@@ -53,13 +53,15 @@ def _targets(lines: list[CodeLine]) -> dict[int, str]:
     return targets
 
 
-def _stretches(numbers: Iterable[int]) -> list[Span]:
-    """Lines that are close together, as one range."""
-    spans: list[Span] = []
-    for number in sorted(numbers):
-        is_close = spans and number - spans[-1][1] <= 5
-        spans.append((spans.pop()[0] if is_close else number, number))
-    return spans
+def joined(spans: Iterable[Span], gap: int = 1) -> list[Span]:
+    """In order, with those that are at most `gap` lines apart as one."""
+    result: list[Span] = []
+    for first, last in sorted(spans):
+        if result and first - result[-1][1] <= gap:
+            first, end = result.pop()
+            last = max(last, end)
+        result.append((first, last))
+    return result
 
 
 def _adds_check(was: list[CodeLine], now: list[CodeLine]) -> bool:
@@ -184,4 +186,5 @@ class Edits:
                 yield 0, (span[0], function[1])
             else:
                 yield 0, span
-                yield from ((0, each) for each in _stretches(self._effects(was, function)))
+                effects = ((line, line) for line in self._effects(was, function))
+                yield from ((0, each) for each in joined(effects, gap=5))
