@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import product
 from pathlib import Path
 from posixpath import splitext
 from typing import Any, NamedTuple
@@ -125,6 +126,12 @@ def family(cwe: int) -> frozenset[int]:
     equivalents = bundled_data("taxonomy.yaml")["equivalent_cwes"]
     members.update(n for group in equivalents if cwe in group for n in group)
     return frozenset(members)
+
+
+@cache
+def related(ours: tuple[int, ...], theirs: tuple[int, ...]) -> bool:
+    """Whether two lists of CWEs can name the same flaw."""
+    return ours == theirs or any(a in family(b) or b in family(a) for a, b in product(ours, theirs))
 
 
 def _word(value: object) -> str:

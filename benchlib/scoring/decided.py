@@ -10,8 +10,9 @@ from msgspec.structs import replace
 
 from benchlib.model import Case, Finding, Label, digest
 from benchlib.scoring.matching import Verdict, distance
-from benchlib.scoring.pooling import MOST_CWES, kind_name, related
+from benchlib.scoring.pooling import MOST_CWES, kind_name
 from benchlib.suites.decisions import Place, Spot
+from benchlib.taxonomy import related
 
 # The reasons of the rows that say whether an attempt has a confirmed flaw. They count as nothing.
 POOL_FOUND, POOL_MISSED = "pool: found", "pool: missed"

@@ -8,16 +8,15 @@ on the order of the input, which the test in `stats.turnover` relies on.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
 from itertools import combinations, product
 from pathlib import Path
 from posixpath import basename
 from typing import NamedTuple
 
-from benchlib import taxonomy
 from benchlib.model import Case, Finding, digest
 from benchlib.scoring.matching import NEAR
 from benchlib.suites.sources import is_one_file
+from benchlib.taxonomy import related
 
 MOST_CWES = 3  # a longer list would make a finding of every kind
 
@@ -41,14 +40,6 @@ class _Spot(NamedTuple):
 
 
 _Reports = dict[_Spot, list[tuple[int, Finding]]]  # each finding with the number of its attempt
-
-
-@cache
-def related(ours: tuple[int, ...], theirs: tuple[int, ...]) -> bool:
-    """Whether two lists of CWEs can name the same flaw."""
-    return ours == theirs or any(
-        a in taxonomy.family(b) or b in taxonomy.family(a) for a, b in product(ours, theirs)
-    )
 
 
 def kind_name(finding: Finding) -> str:

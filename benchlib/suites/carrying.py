@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cache, cached_property
-from itertools import product
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -47,8 +46,7 @@ def _is_among(cwes: tuple[int, ...], kinds: _Kinds) -> bool:
     """Where a CWE is not given, it may be that kind."""
     if not (cwes and all(kinds)):
         return bool(kinds)
-    pairs = (pair for kind in kinds for pair in product(cwes, kind))
-    return any(a in taxonomy.family(b) or b in taxonomy.family(a) for a, b in pairs)
+    return any(taxonomy.related(cwes, kind) for kind in kinds)
 
 
 def _old_copies(stored: Sequence[Decision]) -> set[Decision]:

@@ -41,8 +41,8 @@ def _claims(case: Case) -> Iterator[tuple[tuple[str, str], _Claim]]:
 
 
 def _are_alike(one: _Claim, other: _Claim) -> bool:
-    kinds = [taxonomy.family(x.label.cwe) if x.label.cwe else None for x in (one, other)]
-    is_one_kind = not (kinds[0] and kinds[1]) or other.label.cwe in kinds[0]
+    ours, theirs = one.label.cwe, other.label.cwe
+    is_one_kind = not (ours and theirs) or taxonomy.related((ours,), (theirs,))
     gap = max(one.lines[0], other.lines[0]) - min(one.lines[1], other.lines[1])
     return is_one_kind and gap <= _NEAR
 

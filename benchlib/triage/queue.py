@@ -13,12 +13,13 @@ from benchlib.model import ANSWERED, REACH, Case, Filters, Finding, Label, Run, 
 from benchlib.readers.runs import RunsLike
 from benchlib.record import prompts
 from benchlib.scoring.decided import rule_of, spot_of
-from benchlib.scoring.pooling import Issue, related
+from benchlib.scoring.pooling import Issue
 from benchlib.scoring.table import run_rows, set_up, unjudged_issues
 from benchlib.suites import decisions
 from benchlib.suites.anchors import Sources
 from benchlib.suites.carrying import Carrier, Held, family, with_labels
 from benchlib.suites.decisions import Audit, Place, pin_of
+from benchlib.taxonomy import related
 
 HIDDEN = "[tool]"
 _MOST_PLACES = 8
