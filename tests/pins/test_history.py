@@ -304,3 +304,17 @@ def test_a_change_with_no_diff_to_review_is_not_missing(run, history):
     recorded = bl.record(lambda task: [], suite=suite, view="diff", out="runs", name="mute")
     row = bl.summarize(bl.score(suite, recorded)).iloc[0]
     assert (row.pull_requests, row.quiet, row.missing, row.incomplete) == (2, 1, 0, False)
+
+
+def test_a_change_to_tests_has_a_diff_if_the_case_includes_them(run, repo):
+    repo.commit({"a.py": STORE, "conftest.py": "x = 1\n"})
+    repo.commit({"conftest.py": "x = 2\n"})
+    add(run, "--recent", 1, "--include", "conftest.py")
+    assert not bl.load_suite("s.json").cases[0].empty_diff
+
+
+@pytest.mark.parametrize("kinds", [(74, 564), (564, 74)])
+def test_an_incomplete_fix_is_caught_whichever_names_the_wider_kind(run, repo, kinds):
+    _, second, last = (repo.commit({"a.js": text}) for text in STATIC)
+    add(run, "--fix", second, "--cwe", kinds[0])
+    assert add(run, "--fix", last, "--cwe", kinds[1]).refused("first fix was incomplete")
