@@ -82,8 +82,11 @@ class Decision(Struct, frozen=True, omit_defaults=True):
 
 
 def pin_of(case: Case) -> str | None:
-    # A commit is the same code wherever its repository is kept.
-    return digest(case.pin.version, case.pin.hash) if case.pin else None
+    """As `cache.key`, a name for the content alone, but as the decisions file has it."""
+    if not (pin := case.pin):
+        return None
+    folder = [pin.folder] if pin.folder else []
+    return digest(pin.version, pin.hash, *folder)
 
 
 def source_of(root: Path, case: Case) -> str | None:

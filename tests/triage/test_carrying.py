@@ -194,3 +194,17 @@ def test_code_that_pull_requests_did_not_touch_is_asked_about_once(project, add)
     assert len(project.export()) == 1
     project.decide({10: "false"})
     assert by_case(project) == {"v1": [0, 1, 0], "v2": [0, 1, 0]}
+
+
+def test_a_decision_stays_out_of_another_folder_of_its_commit(project):
+    project.suite.unlink()
+    (project.folder / "other").mkdir()
+    (project.folder / "other/db.py").write_text(CODE.replace("step_", "checked_"))
+    git(project.folder, "init")
+    commit(project.folder)
+    for name in ("app", "other"):
+        folder = str(project.folder / name)
+        assert run(["suite", "add", str(project.suite), "--git", folder, "--id", name]) == 0
+    report(project, ("app/db.py", 10, 89), ("other/db.py", 10, 89))
+    project.decide({("app", 10): "real"})
+    assert by_case(project) == {"app": [1, 0, 0], "other": [0, 0, 1]}
