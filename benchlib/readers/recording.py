@@ -275,6 +275,18 @@ def after_retry(before: Attempt | None, retry: Attempt) -> Attempt:
     return replace(before if worse else retry, usage=usage, seconds=seconds, first_status=first)
 
 
+def scope_of(plans: Iterable[Plan]) -> dict[str, tuple[str, int]]:
+    """Each case that is due, with its source's digest and its repeats."""
+    scope: dict[str, tuple[str, int]] = {}
+    for plan in plans:
+        for case, source in plan.cases.items():
+            same = case in scope and scope[case][0] == source
+            scope[intern(case)] = (intern(source), max(plan.repeats, scope[case][1] if same else 0))
+        for case in plan.withdrawn:
+            scope.pop(case, None)
+    return scope
+
+
 def _stopped_early(plans: list[Plan], calls: list[Call]) -> bool:
     """Until the calls that a stop spared have been made."""
     stopped = [plan for plan in plans if plan.stopped_against is not None]
@@ -286,13 +298,7 @@ def read(path: Path, memory: Memory | None = None) -> Run:
     """One attempt for each case and repeat, at the source that was planned last."""
     header, plans, made = read_lines(path)
     calls = [call for call in made if not call.unmeasured]
-    scope: dict[str, tuple[str, int]] = {}
-    for plan in plans:
-        for case, source in plan.cases.items():
-            same = case in scope and scope[case][0] == source
-            scope[intern(case)] = (intern(source), max(plan.repeats, scope[case][1] if same else 0))
-        for case in plan.withdrawn:
-            scope.pop(case, None)
+    scope = scope_of(plans)
     strays: dict[Finding, None] = {}  # a retry reports the same ones again
     latest: dict[tuple[str | None, int], Attempt] = {}
     memory = {} if memory is None else memory

@@ -22,7 +22,15 @@ from benchlib.errors import InputError, warn
 from benchlib.files import free_path, read_exact
 from benchlib.model import ANSWERED, Suite, digest
 from benchlib.readers import series
-from benchlib.readers.recording import Call, Header, Line, Plan, refuse_conflict, split_rows
+from benchlib.readers.recording import (
+    Call,
+    Header,
+    Line,
+    Plan,
+    refuse_conflict,
+    scope_of,
+    split_rows,
+)
 from benchlib.record import inputs
 from benchlib.suites import sources, tables
 
@@ -52,11 +60,12 @@ def _unfinished(path: Path) -> bool:
     plans = [x for x in lines if isinstance(x, Plan)]
     if any(plan.stopped_against for plan in plans):
         return False  # it gave its verdict, so --fresh asks for another
-    due = {(case, n + 1) for plan in plans for case in plan.cases for n in range(plan.repeats)}
+    scope = scope_of(plans)
+    due = {(case, source, n + 1) for case, (source, last) in scope.items() for n in range(last)}
     calls = [x for x in lines if isinstance(x, Call) and not x.unmeasured]
-    made = {(case, x.repeat) for x in calls for case in x.cases}
+    made = {(case, own.source_digest, x.repeat) for x in calls for case, own in x.cases.items()}
     skipped = {case for plan in plans for case in plan.skipped}
-    return not due or any(case not in skipped for case, _ in due - made)
+    return not due or any(case not in skipped for case, _, _ in due - made)
 
 
 def last_header(path: Path) -> Header:
@@ -191,7 +200,7 @@ class RunFinder:
         """Whether it is of another suite that is still in this suite's folder."""
         if found.suite != self.suite.name or found.suite_file in (None, self.suite.file):
             return False
-        suffixes = (".json", ".jsonl", ".yaml", ".yml", *tables.SUFFIXES)
+        suffixes = (".json", ".yaml", ".yml", *tables.JSON_LINES, *tables.SUFFIXES)
         return any((self.suite.root / f"{found.suite_file}{x}").is_file() for x in suffixes)
 
     def _fit(self, path: Path) -> _Fit | None:
@@ -202,11 +211,8 @@ class RunFinder:
         lines = list(_lines(read_exact(path)))
         if (made_in := self._made_in(found, lines)) is None or self._is_of_neighbour(found):
             return None
-        planned: dict[str, str] = {}
-        for line in lines:
-            if isinstance(line, Plan):
-                planned |= line.cases
-        unchanged = sum(self._unchanged(case, source) for case, source in planned.items())
+        planned = scope_of(x for x in lines if isinstance(x, Plan))
+        unchanged = sum(self._unchanged(case, source) for case, (source, _) in planned.items())
         share = unchanged / max(1, len(planned))
         shares_ids = not planned or not self.cases.keys().isdisjoint(planned)
         fit = _Fit(share > 0.5, made_in == self.suite.name and shares_ids, share)

@@ -75,3 +75,10 @@ def test_a_new_model_is_noticed_between_runs_and_within_one(bench):
     for each in (compared, watched):
         assert "changed during the run; answers came from m-1 (2), then m-2 (2)" in each.err
     assert "model m-1 to m-1, m-2" in watched.out
+
+
+def test_a_sample_that_took_the_place_of_a_trial_is_finished(bench):
+    path, _ = fresh(bench, "--max-calls", 0)
+    assert fresh(bench, "--sample", 1) == (path, 2)
+    other, calls = fresh(bench, "--sample", 1)
+    assert (other != path, calls) == (True, 2)
