@@ -32,7 +32,7 @@ _TELLTALE = re.compile(
     | ACTIONS_(?!ID_TOKEN).* | WORKSPACE | BUILD_(SOURCE|REPOSITORY).* | SYSTEM_.*DIRECTORY""",
     re.X,
 )
-_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|_PAT$|^AUTHORIZATION$", re.I)
+_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|_PAT$|AUTHORIZATION$", re.I)
 # Ctrl-C reaches neither other threads nor the tools' own process groups, so calls watch this.
 stopping = threading.Event()
 

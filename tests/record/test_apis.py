@@ -230,11 +230,10 @@ def test_a_placeholder_key_does_not_wreck_the_answer(bench, serve, monkeypatch):
     assert bench.record().json["statuses"] == {"ok": 1}
 
 
-def test_a_key_that_a_command_prints_is_taken_out(bench, monkeypatch):
-    monkeypatch.setenv("STAND_IN_TOKEN", KEY)
-    bench.declare(
-        command="sh", args=["-c", "echo $STAND_IN_TOKEN; echo $STAND_IN_TOKEN >&2; false"]
-    )
+@pytest.mark.parametrize("name", ["STAND_IN_TOKEN", "PROXY_AUTHORIZATION"])
+def test_a_key_that_a_command_prints_is_taken_out(bench, monkeypatch, name):
+    monkeypatch.setenv(name, KEY)
+    bench.declare(command="sh", args=["-c", f"echo ${name}; echo ${name} >&2; false"])
     result = bench.record()
     assert "[redacted]" in result.err
     assert KEY not in result.out + result.err + bench.path.read_text()
