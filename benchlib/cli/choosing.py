@@ -1,7 +1,5 @@
 """choose and filter."""
 
-import sys
-from contextlib import redirect_stdout
 from typing import Annotated
 
 from typer import Argument
@@ -12,7 +10,6 @@ from benchlib.cli import findings, printing
 from benchlib.cli import options as o
 from benchlib.cli.scoring import no_garbage_collection
 from benchlib.errors import InputError
-from benchlib.record.workers import progress_bar
 from benchlib.stats import words
 from benchlib.workspace.options import (
     Budget,
@@ -105,8 +102,7 @@ def filter(
     rules = matching._asdict()
     scoring = set_up(cases, source, **rules)
     folder = out or workspace.output(workspace.RUNS)
-    # What a Python function prints must stay out of the results.
-    with redirect_stdout(sys.stderr), progress_bar("calls") as advance:
+    with printing.calls() as advance:
         result = filter_run(judge, scoring, folder, name, budget, advance, dry_run)
     if dry_run:
         if as_json:

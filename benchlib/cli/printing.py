@@ -2,10 +2,12 @@
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
+from benchlib.record.workers import progress_bar
 from benchlib.stats import words
 
 
@@ -15,6 +17,18 @@ def note(text: str) -> None:
 
 def lines(texts: Iterable[str]) -> None:
     print(*map(words.one_line, texts), sep="\n")
+
+
+@contextmanager
+def calls() -> Iterator[Callable[[int, int], None]]:
+    """Shows the calls' progress, and keeps what a Python function prints out of the results."""
+    with redirect_stdout(sys.stderr), progress_bar("calls") as advance:
+        yield advance
+
+
+def paid(cost: float | None) -> str:
+    """The end of a sentence about some calls."""
+    return "" if cost is None else f" for ${cost:.4f}"
 
 
 def json(value: object) -> None:

@@ -1,8 +1,6 @@
 """record, generate, export-prompts and import-answers."""
 
-import sys
 from collections import Counter
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,7 +11,6 @@ from benchlib import workspace
 from benchlib.cli import findings, printing
 from benchlib.cli import options as o
 from benchlib.errors import InputError, warn
-from benchlib.record.workers import progress_bar
 from benchlib.stats import words
 from benchlib.workspace.options import (
     Budget,
@@ -45,9 +42,8 @@ def _tell(result: Any, suite: Any, as_json: bool, fresh: bool = False) -> int:
 
     change = result.comparison
     statuses = ", ".join(f"{number} {status}" for status, number in sorted(result.statuses.items()))
-    cost = "" if result.cost is None else f" for ${result.cost:.4f}"
     saved = words.plural(result.calls, "answer")
-    printing.note(f"{result.path}: {saved} saved{cost}; attempts: {statuses}")
+    printing.note(f"{result.path}: {saved} saved{printing.paid(result.cost)}; attempts: {statuses}")
     first = f" The first failure: {result.first_failure}" if result.first_failure else ""
     if result.unmeasured:
         printing.note("The run is not measured. When its cause is gone, record the rest.")
@@ -99,8 +95,7 @@ def _in_words(guess: Any) -> list[str]:
         tokens += "; an agent that reasons or reads files uses more"
     if guess.cost is None:
         return [tokens, "The cost is unknown; set the tool's input_price and output_price"]
-    digits = 2 if guess.cost >= 0.1 else 4
-    return [tokens, f"About ${guess.cost:,.{digits}f}, from {guess.cost_from}"]
+    return [tokens, f"About {words.dollars(guess.cost)}, from {guess.cost_from}"]
 
 
 def _tell_plan(result: Any, max_calls: int | None, as_json: bool) -> None:
@@ -165,8 +160,7 @@ def record(
         printing.append_summary(markdown, "")  # a wrong path is found before calls are paid for
     if gate.seed and recording.sample is None and against is None:
         _warn_of_unused("without --sample or --against", {"--seed": gate.seed})
-    # What a Python reviewer prints must stay out of the results.
-    with redirect_stdout(sys.stderr), progress_bar("calls") as advance:
+    with printing.calls() as advance:
         result = record_run(tool, cases, setup, recording, budget, gate, scoring, dry_run, advance)
     if result.comparison:
         printing.append_summary(markdown, result.comparison.to_markdown())

@@ -174,13 +174,13 @@ def _judge(tool: Any, repository: Any, rows: dict[str, Any], budget: Budget) -> 
     from benchlib.record.calls import total_cost
     from benchlib.triage.fixes import judge_fixes
 
-    with progress_bar("calls") as advance:
+    with printing.calls() as advance:
         calls, failures = judge_fixes(tool, repository, rows, budget, advance)
     if failures:
         printing.note(
             f"{words.plural(len(failures), 'call')} gave no verdict. The first: {failures[0]}"
         )
-    cost = "" if (spent := total_cost(calls)) is None else f" for ${spent:.4f}"
+    cost = printing.paid(total_cost(calls))
     printing.note(f"{tool.name} judged {len(calls) - len(failures)} of {len(rows)} commits{cost}")
     return not calls or len(failures) < len(calls)
 

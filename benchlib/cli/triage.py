@@ -7,7 +7,6 @@ from typer import Argument, Typer
 
 from benchlib.cli import options as o
 from benchlib.cli import printing
-from benchlib.record.workers import progress_bar
 from benchlib.stats import words
 from benchlib.workspace.options import Budget, Config, Flag, Model, Rules, Selection, with_options
 
@@ -122,7 +121,7 @@ def judge(
         needed = len(to_judge(loaded, ledger.suite, recorded, redo, rules))
         _tell(as_json, f"{words.plural(needed, 'call')} needed", needed=needed)
         return 0
-    with progress_bar("calls") as advance:
+    with printing.calls() as advance:
         result = judge_all(loaded, ledger, recorded, redo, rules, budget, advance)
     made = sum(result.decisions.values())
     if result.failed:
@@ -133,7 +132,7 @@ def judge(
     counts = result.decisions.items()
     each = ", ".join(f"{n} {answer}" for answer, n in counts if n or answer in ("real", "false"))
     text = f"{words.plural(made, 'model-labelled decision')} ({each}) stored in {ledger.path}"
-    text += "" if result.cost is None else f" for ${result.cost:.4f}"
+    text += printing.paid(result.cost)
     left = result.needed - made
     text += f"; the same command does the other {left}" if left else ""
     _tell(as_json, text, path=str(ledger.path), labelled="model-labelled", **result._asdict())

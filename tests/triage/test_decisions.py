@@ -357,3 +357,10 @@ def test_a_decision_that_the_judge_only_quotes_is_not_stored(project, capsys):
     (project.folder / "judge.py").write_text(f"print({reply!r})")
     judge()
     assert project.counts() == [3, 0, 0]
+
+
+def test_what_a_judging_function_prints_stays_out_of_the_json(project, capsys, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path[:])
+    Path("chatty.py").write_text("def judge(task):\n    print('Hm.')\n    return 'real'\n")
+    assert project.cli("triage", "judge", "chatty:judge", project.runs, "--json") == 0
+    assert json.loads(capsys.readouterr().out)["decisions"]["real"] == 4
