@@ -92,11 +92,11 @@ def filter(
 ) -> int:
     """Let an agent drop a run's false alarms, and save the new run; exit 1 if it mostly failed."""
     from benchlib.readers.runs import mark_reviewed, run_finder
-    from benchlib.record.tools import load_tool
     from benchlib.scoring.table import set_up
     from benchlib.triage.filtering import filter_run
+    from benchlib.triage.judge import load_judge
 
-    judge = load_tool(tool, config, model=model, timeout=budget.timeout, needs_key=not dry_run)
+    judge = load_judge(tool, config, model, budget, dry_run)
     cases = bl.load_suite(suite, **selection._asdict())
     source = mark_reviewed([run_finder(None)(run)], reviewed)
     rules = matching._asdict()

@@ -160,15 +160,6 @@ def _write_sheet(out: Path, rows: list[Any]) -> None:
     write(out, to_csv(pd.DataFrame(rows, columns=SheetRow._fields, dtype=object)))
 
 
-def _load_judge(name: str, config: Path | None, model: str | None, budget: Budget) -> Any:
-    from benchlib.record.tools import load_tool
-
-    tool = load_tool(name, config, model=model, timeout=budget.timeout)
-    if tool.kind != "agent":
-        raise InputError(f"{tool.name} is a scanner and cannot judge; name an agent")
-    return tool
-
-
 def _judge(tool: Any, repository: Any, rows: dict[str, Any], budget: Budget) -> bool:
     """False if no call gave a verdict."""
     from benchlib.record.calls import total_cost
@@ -217,7 +208,11 @@ def mine(
 
     if out and out.is_file() and out.stat().st_size and candidates.ticked(out):
         raise InputError(f"{out}: has ticked rows; delete it, or choose another --out")
-    tool = _load_judge(judge, config, model, budget) if judge else None
+    tool = None
+    if judge:
+        from benchlib.triage.judge import load_judge  # slow to load
+
+        tool = load_judge(judge, config, model, budget)
     named, is_judged = mining.read_advisories(osv or ()), True
     with git.opened(repo) as repository:
         with progress_bar("commits") as advance:

@@ -110,12 +110,9 @@ def judge(
 ) -> int:
     """Let a model decide the unjudged issues; exit 1 if it was to, and decided none."""
     from benchlib.readers.runs import as_runs
-    from benchlib.record import tools
-    from benchlib.triage.judge import judge_all, to_judge
+    from benchlib.triage.judge import judge_all, load_judge, to_judge
 
-    loaded = tools.load_tool(
-        tool, config, model=model, timeout=budget.timeout, needs_key=not dry_run
-    )
+    loaded = load_judge(tool, config, model, budget, dry_run)
     ledger, recorded = _ledger(suite, selection), as_runs(runs)
     if dry_run or not ledger.cases:
         needed = len(to_judge(loaded, ledger.suite, recorded, redo, rules))

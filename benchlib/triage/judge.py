@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 from benchlib import taxonomy
@@ -19,7 +20,7 @@ from benchlib.record.calls import backend_of, total_cost
 from benchlib.record.prompts import Prompt
 from benchlib.record.staging import StagedCase, stage
 from benchlib.record.tasks import Task
-from benchlib.record.tools import LoadedTool
+from benchlib.record.tools import LoadedTool, load_tool
 from benchlib.scoring.decided import labelled_flaw
 from benchlib.suites import cache, journal, sources
 from benchlib.suites.decisions import ANSWERS
@@ -122,6 +123,15 @@ def inquiries(suite: Suite, queue: Sequence[Question], blind: bool) -> dict[str,
     return {x.issue.id: made[x.issue.id] for x in queue if x.issue.id in made}
 
 
+def load_judge(
+    name: str, config: Path | None, model: str | None, budget: Budget, dry_run: bool = False
+) -> LoadedTool:
+    tool = load_tool(name, config, model=model, timeout=budget.timeout, needs_key=not dry_run)
+    if tool.kind != "agent":
+        raise InputError(f"{tool.name} is a scanner and cannot judge; name an agent")
+    return tool
+
+
 def judge_name(tool: LoadedTool) -> str:
     return f"{tool.name} {tool.model}" if tool.model else tool.name
 
@@ -165,8 +175,6 @@ def ask(
 
     Every answer is then read afresh. `again` also repeats the calls that were answered.
     """
-    if tool.kind != "agent":
-        raise InputError(f"{tool.name} is a scanner and cannot judge; name an agent")
     budget, store = budget or Budget(), _Store(tool, file)
     missing = {}
     for inquiry in asked.values():
