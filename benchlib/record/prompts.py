@@ -34,6 +34,11 @@ class Prompt(Struct, frozen=True, forbid_unknown_fields=True):
         return re.sub(r"\{source\}|\{diff\}", lambda found: parts[found[0]], self.text)
 
 
+def as_written(text: str, name: str) -> Prompt:
+    """A prompt that is filled in already, whatever the code in it says."""
+    return Prompt(text.replace("{source}", "{ source }"), name=name)
+
+
 def numbered(text: str, first: int = 1, last: int | None = None, width: int | None = None) -> str:
     """These lines of a file, each after its number, and cut at `width`."""
     first = max(first, 1)

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from benchlib.files import append_lines, locked
 from benchlib.readers.envelopes import one_line, unwrap
-from benchlib.readers.pieces import OverLimit, Piece, scan
+from benchlib.readers.pieces import OverLimit, Piece, Scan, scan
 from benchlib.readers.recording import Call
 from benchlib.suites import journal
 
@@ -57,15 +57,21 @@ def _is_talked_about(piece: Piece, said: Said) -> bool:
     return bool(in_sentence or named - {said})
 
 
-def read_answer(raw: str, material: str = "") -> Opinion:
-    """The one decision that the judge gave as its own. What it quotes of `material` is none."""
-    failed = Opinion("failed", f"no single decision in the answer {raw[:100]!r}")
+def whole_answer(raw: str) -> Scan | None:
+    """A judge's JSON and words, unless it failed or was cut off."""
     reply = unwrap(raw)
     try:
         found = scan(reply.text)
     except OverLimit:
-        return failed
-    if reply.failure or found.thinking or any(x.fault == "truncated" for x in found.pieces):
+        return None
+    is_cut = found.thinking or any(x.fault == "truncated" for x in found.pieces)
+    return None if reply.failure or is_cut else found
+
+
+def read_answer(raw: str, material: str = "") -> Opinion:
+    """The one decision that the judge gave as its own. What it quotes of `material` is none."""
+    failed = Opinion("failed", f"no single decision in the answer {raw[:100]!r}")
+    if not (found := whole_answer(raw)):
         return failed
     prose, shown = found.prose().strip(), _letters(material)
     stated = (x for x in _STATED.finditer(prose) if x.start() == 0 or _letters(x[0]) not in shown)

@@ -1,23 +1,23 @@
 """`suite mine --judge`: a model reads likely fixes, and names the kind and the sink."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from benchlib import taxonomy
 from benchlib.errors import InputError
 from benchlib.files import decode
-from benchlib.readers.envelopes import one_line, unwrap
-from benchlib.readers.pieces import OverLimit, scan
+from benchlib.readers.envelopes import one_line
 from benchlib.readers.recording import Call
 from benchlib.record import loop
 from benchlib.record.calls import backend_of
-from benchlib.record.prompts import Prompt
+from benchlib.record.prompts import as_written
 from benchlib.record.tasks import Task
 from benchlib.record.tools import LoadedTool
 from benchlib.suites import git
 from benchlib.suites.candidates import NO_FIX, SheetRow, changes_of
 from benchlib.suites.changes import FileLines, lines_of
+from benchlib.triage.answers import whole_answer
 from benchlib.triage.judge import judge_name
 from benchlib.triage.queue import numbered
 from benchlib.workspace.options import Budget
@@ -52,16 +52,14 @@ def _task(repository: git.Repository, commit: str) -> Task:
     text = _PROMPT.format(
         commit=decode(message + diff)[:_MOST_CHARACTERS], code="\n".join(code)[:_MOST_CHARACTERS]
     )
-    return Task((), Prompt(text.replace("{source}", "{ source }"), name="mine"), name=commit)
+    return Task((), as_written(text, "mine"), name=commit)
 
 
 def _answer(call: Call) -> dict[str, Any]:
-    reply = unwrap(call.raw)
-    with suppress(OverLimit):
-        values = [piece.value for piece in scan(reply.text).pieces]
+    if not call.failure and (found := whole_answer(call.raw)):
+        values = [piece.value for piece in found.pieces]
         answers = [x for x in values if isinstance(x, dict) and "security_fix" in x]
-        is_clear = len(answers) == 1 and isinstance(answers[0]["security_fix"], bool)
-        if is_clear and not (call.failure or reply.failure):
+        if len(answers) == 1 and isinstance(answers[0]["security_fix"], bool):
             return answers[0]
     raise InputError(call.failure or f"no verdict in the answer {call.raw[:100]!r}")
 

@@ -17,7 +17,7 @@ from benchlib.model import Run, Suite, digest
 from benchlib.readers.recording import Call
 from benchlib.record import loop
 from benchlib.record.calls import backend_of, total_cost
-from benchlib.record.prompts import Prompt
+from benchlib.record.prompts import as_written
 from benchlib.record.staging import StagedCase, stage
 from benchlib.record.tasks import Task
 from benchlib.record.tools import LoadedTool, load_tool
@@ -103,8 +103,9 @@ def _inquiries_of_case(
         flaw = None if blind else labelled_flaw(question.case, question.place)
         same = _SAME.format(flaw=describe_flaw(flaw)) if flaw else ""
         text = _OPENING + material + _CHOICES + same + _FORM
-        prompt = Prompt(text.replace("{source}", "{ source }"), name="triage")  # filled already
-        task = Task((staged,), prompt, name=digest(text, way_back.source_digest))
+        task = Task(
+            (staged,), as_written(text, "triage"), name=digest(text, way_back.source_digest)
+        )
         yield question.issue.id, Inquiry(task, material, bool(flaw))
 
 
