@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchlib.errors import InputError
-from benchlib.files import read_text, schema
+from benchlib.files import schema
 from benchlib.suites import git, sheets
 from benchlib.suites.changes import Changes, FileLines, excerpt
 from benchlib.suites.mining import Candidate
@@ -75,19 +75,11 @@ def with_derived_places(repository: git.Repository, row: SheetRow) -> SheetRow:
         return row._replace(code=f"No places: {error}")
 
 
-def _is_header(cells: list[str]) -> bool:
-    return {"add", "commit"} <= set(map(sheets.heading, cells))
-
-
 def ticked(path: Path) -> list[tuple[str, SheetRow]]:
     """The rows to add, each with where it stands."""
-    text = read_text(path)
-    if not (header := sheets.find_header(text, _is_header)):
-        raise InputError(f"{path}: no header with add and commit, as `suite mine --out` writes")
-    names, rows = [*map(sheets.heading, header[2])], []
-    for number, cells in sheets.rows(path, text, header):
-        named = zip(names, map(str.strip, cells), strict=False)
-        row = SheetRow(**{name: cell for name, cell in named if name in SheetRow._fields})
+    rows = []
+    for number, cells in sheets.named_rows(path, ("add", "commit"), "suite mine --out"):
+        row = SheetRow(**{name: cell for name, cell in cells.items() if name in SheetRow._fields})
         where, tick = f"{path}: line {number}", row.add.lower().rstrip("\ufe0f")
         if tick in _TICKS or (tick and schema.flag(tick, where)):
             # A spreadsheet counts rows, not lines, and a row's code takes many lines.

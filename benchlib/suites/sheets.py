@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchlib import taxonomy
 from benchlib.errors import InputError
-from benchlib.files import read_text, schema
+from benchlib.files import MAX_BYTES, read_text, schema
 
 SUFFIXES = (".csv", ".tsv")
 Header = tuple[str, int, list[str]]  # the delimiter, the line's number and its cells
@@ -53,6 +53,24 @@ def rows(
             number = start + reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{path}: line {number}: {error}; check the quotes") from None
+
+
+def named_rows(
+    path: Path, needed: tuple[str, ...], writer: str, limit: int = MAX_BYTES
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """The rows of a sheet that the command `writer` made, by heading, with their line numbers."""
+
+    def fits(cells: list[str]) -> bool:
+        names = [*map(heading, cells)]
+        return all(names.count(name) == 1 for name in needed)
+
+    text = read_text(path, limit)
+    if not (header := find_header(text, fits)):
+        listed = f"{', '.join(needed[:-1])} and {needed[-1]}"
+        raise InputError(f"{path}: no header with {listed}, as `{writer}` writes")
+    names = [*map(heading, header[2])]
+    for number, cells in rows(path, text, header):
+        yield number, dict(zip(names, map(str.strip, cells), strict=False))
 
 
 def finding_column(cell: object) -> str:

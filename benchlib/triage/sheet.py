@@ -16,7 +16,7 @@ import pandas as pd
 
 from benchlib import taxonomy
 from benchlib.errors import InputError
-from benchlib.files import decode, read_text, write
+from benchlib.files import decode, write
 from benchlib.model import REACH, digest
 from benchlib.report.results import to_csv
 from benchlib.scoring.decided import labelled_flaw
@@ -126,20 +126,10 @@ def export(ledger: Ledger, queue: Sequence[Question], out: Path) -> None:
     write(out, to_csv(table))
 
 
-def _is_header(cells: list[str]) -> bool:
-    names = [*map(sheets.heading, cells)]
-    return all(names.count(name) == 1 for name in ("id", "file", "decision"))
-
-
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """Rows below the header, with their line numbers."""
-    text = read_text(path, MAX_BYTES)
-    if not (header := sheets.find_header(text, _is_header)):
-        raise InputError(f"{path}: no header with id, file and decision, as `triage export` writes")
-    names = [*map(sheets.heading, header[2])]
-    for number, cells in sheets.rows(path, text, header):
-        own = zip(names, map(str.strip, cells), strict=False)
-        yield number, dict.fromkeys(COLUMNS, "") | dict(own)
+    needed = "id", "file", "decision"
+    for number, cells in sheets.named_rows(path, needed, "triage export", MAX_BYTES):
+        yield number, dict.fromkeys(COLUMNS, "") | cells
 
 
 def _place(case: str, file: str, parts: re.Match[str]) -> Place:
