@@ -2,7 +2,7 @@
 
 Files and folders:  `runs` tells which each is: `recording`, `fixtures`, `realvuln` or `frames`
 One output:         `agent.read_output` tries it as a report, and then as an agent's answer
-An agent's text:    `envelopes` (with `streams` and `replies`), `pieces`, `shapes`
+An agent's text:    `envelopes` (with `streams` and `replies`), `pieces` (with `decoding`), `shapes`
 Reports:            `reports` tells which it is: `sarif`, `semgrep` or one of the `formats`
 A format file:      its `expressions`, and the patterns that read `prose`
 Runs in time:       `series`

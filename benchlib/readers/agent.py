@@ -13,18 +13,10 @@ from msgspec.structs import replace
 from benchlib.errors import ParseError, unknown
 from benchlib.model import ANSWERED, Finding, Parsed, Request, Schema, Status
 from benchlib.readers import fields, shapes, signs
+from benchlib.readers.decoding import Broken, OverLimit, decode_valid
 from benchlib.readers.envelopes import is_envelope, one_line, unwrap
 from benchlib.readers.formats import Definitions
-from benchlib.readers.pieces import (
-    ANSWER_KEY,
-    Broken,
-    OverLimit,
-    Piece,
-    Scan,
-    after_reasoning,
-    decode_valid,
-    scan,
-)
+from benchlib.readers.pieces import ANSWER_KEY, Piece, Scan, after_reasoning, scan
 from benchlib.readers.reports import read_report, read_value, refuse_xml
 from benchlib.readers.scanners import scanner_result
 from benchlib.readers.shapes import Shape, bad

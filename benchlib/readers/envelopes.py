@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from benchlib.model import Step
 from benchlib.readers import pieces, replies, streams
+from benchlib.readers.decoding import Broken, OverLimit, decode_valid
 from benchlib.readers.fields import encodable
 from benchlib.readers.replies import (
     UNFINISHED,
@@ -51,7 +52,7 @@ def unwrap(raw: str) -> Reply:
         text = _clean(raw)
         reply = _read_events(text) if _MARK.search(text) else None
         _refuse_over(pieces.MAX_CHARS, *((reply.text, reply.earlier) if reply else (raw,)))
-    except pieces.OverLimit as limit:
+    except OverLimit as limit:
         return Reply(failure=("malformed", str(limit)), enveloped=False)
     if reply is None:
         return Reply(text, enveloped=False)
@@ -60,7 +61,7 @@ def unwrap(raw: str) -> Reply:
 
 def _refuse_over(limit: int, *texts: str) -> None:
     if max(map(len, texts)) > limit:
-        raise pieces.OverLimit(f"the output is longer than {limit:,} characters")
+        raise OverLimit(f"the output is longer than {limit:,} characters")
 
 
 def is_envelope(raw: str) -> bool:
@@ -94,7 +95,7 @@ def _read_events(text: str) -> Reply | None:
     lost = False  # a line that may have been a step
     while line := _START.search(text, at):
         if (count := count + 1) > pieces.MAX_FRAGMENTS:
-            raise pieces.OverLimit(pieces.TOO_MANY)
+            raise OverLimit(pieces.TOO_MANY)
         start = line.end()
         if line[1]:
             if client in (None, api_error):
@@ -102,8 +103,8 @@ def _read_events(text: str) -> Reply | None:
             at = start
             continue
         try:
-            value, at = pieces.decode_valid(text, start, allow_nan=True)
-        except pieces.Broken as broken:
+            value, at = decode_valid(text, start, allow_nan=True)
+        except Broken as broken:
             at, foreign, lost = max(broken.position, start + 1), True, client is not None
             if _ENVELOPE_START.match(text[start : start + 400]) or (client and broken.cut):
                 damage = _CUT_OFF if broken.cut or text[broken.position] == "\n" else _INVALID

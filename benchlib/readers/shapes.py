@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 from benchlib.model import Finding, Parsed, Schema, Status
-from benchlib.readers import pieces, signs
+from benchlib.readers import decoding, signs
 from benchlib.readers.fields import KEYS, Fields, first, fold, words
 from benchlib.taxonomy import any_of, spellings
 
@@ -112,7 +112,7 @@ def _classify_list(values: list[Any], schema: Schema, named: bool) -> Shape:
 
 def _run_together(value: Any, schema: Schema) -> bool:
     """Whether a lost `}, {` has run two items, or two lists, into one object."""
-    if not isinstance(value, pieces.WithRepeatedKeys):
+    if not isinstance(value, decoding.WithRepeatedKeys):
         return False
     telling = {"title", "name", "url", "method", "file", "line", "cwe", *_LISTS[schema]}
     return not telling.isdisjoint(fold(dict.fromkeys(value.keys_repeated)))
@@ -134,11 +134,11 @@ def _failure(wrapper: Fields, empty: bool) -> signs.Failure | None:
 def _unquote(value: Any) -> tuple[Any, bool]:
     """A list or object that was encoded twice, and whether it needed repair."""
     if isinstance(value, str) and (text := value.strip()).startswith(("[", "{")):
-        for decode in (pieces.decode_valid, pieces.decode_loose):
-            with suppress(pieces.Broken):
+        for decode in (decoding.decode_valid, decoding.decode_loose):
+            with suppress(decoding.Broken):
                 inner, end = decode(text)
                 if end == len(text):
-                    return inner, decode is pieces.decode_loose
+                    return inner, decode is decoding.decode_loose
     return value, False
 
 

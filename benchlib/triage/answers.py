@@ -11,8 +11,9 @@ import msgspec
 from msgspec import Struct
 
 from benchlib.files import append_lines, locked
+from benchlib.readers.decoding import OverLimit
 from benchlib.readers.envelopes import one_line, unwrap
-from benchlib.readers.pieces import OverLimit, Piece, Scan, scan
+from benchlib.readers.pieces import Piece, Scan, scan
 from benchlib.readers.recording import Call
 from benchlib.suites import journal
 

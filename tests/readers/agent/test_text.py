@@ -5,7 +5,8 @@ import json
 import pytest
 
 from benchlib.readers.agent import read_answer
-from benchlib.readers.pieces import MAX_CHARS, MAX_DEPTH
+from benchlib.readers.decoding import MAX_DEPTH
+from benchlib.readers.pieces import MAX_CHARS
 
 SCHEMAS = {
     "findings": {
