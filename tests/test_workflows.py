@@ -275,3 +275,13 @@ def test_our_drift_gate_fails_for_a_ruff_that_lost_its_rules(run):
     Path("benchlib.yaml").write_text(presets.replace("--select, S,", "--select, S608,"))
     result = run(*gate, "worse")
     assert (result.code, result.out[:6]) == (1, "failed")
+
+
+def test_nothing_is_spent_without_a_cap_on_dollars(hub):
+    config = Path("benchlib.yaml")
+    config.write_text(config.read_text().replace("max_cost:", "# max_cost:"))
+    hub.push()
+    for name, job in (("pull-request", "gate"), ("nightly", "watch")):
+        assert not hub.workflow(name)[job]
+        assert "needs a budget" in hub.log
+        assert "saved" not in hub.log

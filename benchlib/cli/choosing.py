@@ -101,7 +101,7 @@ def filter(
     source = mark_reviewed([run_finder(None)(run)], reviewed)
     rules = matching._asdict()
     scoring = set_up(cases, source, **rules)
-    folder = out or workspace.output(workspace.RUNS)
+    folder = workspace.runs_out(out)
     with printing.calls() as advance:
         result = filter_run(judge, scoring, folder, name, budget, advance, dry_run)
     if dry_run:

@@ -7,6 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import AbstractContextManager, ExitStack
 from typing import Protocol
 
+from benchlib import workspace
 from benchlib.errors import warn
 from benchlib.readers.recording import Call
 from benchlib.record import workers
@@ -89,6 +90,9 @@ def _as_they_end(
     running: dict[Future[Call], Task] = {}
     width = budget.jobs or workers.width(pool)
     spent, cap = 0.0, math.inf if budget.max_cost is None else budget.max_cost
+    # A workspace's budget is for all its tools, so its cap on calls stands in for an unpriced one.
+    stated = workspace.stated().budget
+    has_fallback = stated.max_calls is not None and stated.max_cost == cap
     while True:
         while waiting and len(running) < width and spent < cap and not should_stop():
             if (task := _take(waiting, list(running.values()))) is None:
@@ -104,5 +108,6 @@ def _as_they_end(
             spent += call.usage.cost or 0
             answered = call.failure is None and call.status != "agent_error"
             if budget.max_cost is not None and call.usage.cost is None and answered:
-                warn("--max-cost: the tool reports no cost; set its prices or use --max-calls")
-                spent = cap
+                fix = "only max_calls limits it" if has_fallback else "use --max-calls"
+                warn(f"--max-cost: the tool reports no cost; set its prices, or {fix}")
+                spent = spent if has_fallback else cap

@@ -104,9 +104,7 @@ def record_run(
         raise InputError(f"{loaded.name} is a scanner and takes no prompt; leave out --prompt")
     baseline = None
     if recording.against is not None:
-        baseline = load_baseline(
-            recording.against, recording.out or workspace.output(workspace.RUNS)
-        )
+        baseline = load_baseline(recording.against, workspace.runs_out(recording.out))
     # Shown something else than the baseline was, the candidate would differ for that reason.
     usual = workspace.stated().view or (baseline.view if baseline else None)
     view = _view_for(loaded, setup.view or (usual if loaded.kind == "agent" else None) or "source")

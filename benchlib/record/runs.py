@@ -117,7 +117,7 @@ class RunStore:
     ) -> None:
         self.finder, self.name = finder, name
         self.sample = sample or {}  # as in `Plan`, if the tasks are those of a sample
-        self.folder = Path(folder) if folder else workspace.output(workspace.RUNS)
+        self.folder = workspace.runs_out(folder)
         self.path = self._find()
         self.inputs: inputs.Digests = {}  # as the recording has them, once it is opened
         self.models: set[str] = set()  # that have answered in it

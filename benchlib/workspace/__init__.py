@@ -82,6 +82,14 @@ def runs() -> Path:
     return output(RUNS) if stated().suite or _own_suite() else folder(RUNS)
 
 
+def runs_out(given: StrPath | None) -> Path:
+    """Where to save runs. As for an input, a folder that is not here may be the workspace's."""
+    if not given:
+        return output(RUNS)
+    is_at_top = not Path(given).exists() and output(str(given)).is_dir()
+    return output(str(given)) if is_at_top else Path(given)
+
+
 def baseline() -> Path:
     """The stated baseline, which is a path or a recording's name; else the one named so."""
     name = os.path.expanduser(stated().baseline or "baseline")

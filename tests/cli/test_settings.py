@@ -158,3 +158,21 @@ def test_lab_brings_clean_notebooks_and_a_kernel_at_the_top(team, run, monkeypat
 def test_a_notebook_shows_bad_input_in_one_line_without_flags():
     error = InputError("no model; give --max-cost or --model")
     assert error._render_traceback_() == ["InputError: no model; give `max_cost` or `model`"]
+
+
+def test_a_series_goes_on_from_any_folder(team, run, monkeypatch):
+    night = ("record", "--fresh", "--name", "nightly", "--out", "series")
+    run(*night)
+    monkeypatch.chdir("python")
+    run(*night)
+    assert not Path("series").exists()
+    assert len(bl.load_runs("series")) == 2
+
+
+def test_the_starters_budget_caps_dollars_or_else_calls(team, run):
+    unpriced = run("record", "--name", "a", "--json")
+    assert (unpriced.json["calls"], unpriced.err.count("reports no cost")) == (24, 1)
+    assert run("record", "--name", "b", "--max-cost", 5, "--jobs", 1, "--json").json["calls"] == 1
+    told = {"type": "result", "subtype": "success", "result": "[]", "total_cost_usd": 6}
+    Path("review.sh").write_text(f"#!/bin/sh\necho '{json.dumps(told)}'\n")
+    assert run("record", "--name", "c", "--jobs", 1, "--json").json["cost"] == 24

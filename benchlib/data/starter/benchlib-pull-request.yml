@@ -34,6 +34,12 @@ jobs:
       - name: Install benchlib
         # From the copy in this repository. The name `benchlib` on PyPI is another project's.
         run: python -m pip install --quiet -c .github/benchlib/constraints.txt .github/benchlib/*.whl
+      - name: Refuse to spend without a cap
+        run: |
+          python -P -c 'import sys, benchlib.workspace as w; sys.exit(w.stated().budget.max_cost is None)' || {
+            echo "::error::Not measured: benchlib.yaml needs a budget, such as budget: {max_cost: 20, max_calls: 2000}"
+            exit 1
+          }
       - id: cached
         uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
         with:

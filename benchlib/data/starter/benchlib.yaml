@@ -4,8 +4,8 @@
 # baseline: baseline   # a run's name or path; `record` holds each new run against it
 budget:                # for one command
   jobs: 4
-  max_calls: 2000
-  # max_cost: 20       # dollars; the agent must report its cost, or have prices
+  max_cost: 20         # dollars
+  max_calls: 2000      # the only cap on an agent that reports no cost and has no prices
 
 agent:
   default_agent: mine  # or a preset, such as anthropic or claude
