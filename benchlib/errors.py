@@ -14,7 +14,7 @@ class InputError(ValueError):
     def _render_traceback_(self) -> list[str]:
         """Jupyter shows this in place of a traceback. There, a flag is a keyword argument."""
         text = _ADVISED_FLAG.sub(lambda x: f"{x[1]} `{x[2].replace('-', '_')}`", str(self))
-        return [f"{type(self).__name__}: {text}"]
+        return [f"{'Nothing to show' if isinstance(self, NoRuns) else type(self).__name__}: {text}"]
 
 
 class NoRuns(InputError):

@@ -11,15 +11,14 @@ from matplotlib.ticker import PercentFormatter
 
 from benchlib.stats import words
 from benchlib.stats.tables import LOSSES, fallen
-from benchlib.stats.watch import Watch
+from benchlib.stats.watch import Watch, roles
 
 __all__ = ["bars", "costs", "losses", "nights", "scores", "series", "slices", "timeline"]
 
 # Okabe and Ito's palette, which people with any kind of colour blindness can tell apart.
 # Its yellow is darkened, or it would vanish in the site's dark theme.
-_BLUE, _SKY, _GREEN, _RED, _ORANGE, _YELLOW, _PINK, _GREY = _PALETTE = (
-    *("#0072B2", "#56B4E9", "#009E73", "#D55E00", "#E69F00", "#A89F1E", "#CC79A7", "#777777"),
-)
+_PALETTE = ("#0072B2", "#56B4E9", "#009E73", "#D55E00", "#E69F00", "#A89F1E", "#CC79A7", "#777777")
+_BLUE, _SKY, _GREEN, _RED, _ORANGE, *_, _GREY = _PALETTE
 _MORE = ("#882255", "#8C510A", "#222222", "#aaaaaa")
 _REASONS = dict(zip(LOSSES, (*_PALETTE[:7], *_MORE), strict=True))
 _MARKS = {
@@ -59,11 +58,12 @@ def _finish(ax: Axes, names: list[object], x_label: str) -> Axes:
     ax.set(ylim=(max(len(names), 1) - 0.4, -0.6), xlabel=x_label, axisbelow=True)
     ax.tick_params(axis="y", length=0)
     ax.grid(axis="x", color="#e5e5e5")
+    return _frame(ax, 3)
+
+
+def _frame(ax: Axes, columns: int) -> Axes:
+    """Two spines, and a legend of so many columns."""
     ax.spines[["top", "right"]].set_visible(False)
-    return _legend(ax, 3)
-
-
-def _legend(ax: Axes, columns: int) -> Axes:
     handles, labels = ax.get_legend_handles_labels()
     if unique := dict(zip(labels, handles, strict=True)):
         # Right-aligned above the plot, from where it may reach over the names on the left.
@@ -172,8 +172,7 @@ def costs(table: pd.DataFrame, metric: str | None = None, *, ax: Axes | None = N
         ax.set_xlim(0, 1.1 * known[spent].max() if len(known) else 1)
         ax.locator_params(axis="x", nbins=5)
     ax.xaxis.set_major_formatter("{x:g}")
-    ax.spines[["top", "right"]].set_visible(False)
-    return _legend(ax, 2)
+    return _frame(ax, 2)
 
 
 def losses(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
@@ -290,14 +289,12 @@ def series(state: Watch, *, ax: Axes | None = None) -> Axes:
     for n in runs.index[runs["changed"] != ""]:
         ax.axvline(n - 0.5, color=_ORANGE, linestyle="--", label="setup changed")
     ax.plot(runs[state.metric], color=_GREY, linewidth=1)
-    kinds = runs["verdict"].mask(runs["in_baseline"] & (runs["verdict"] != "alarm"), "baseline")
-    for kind, own in runs.groupby(kinds, sort=False):
+    for kind, own in runs.groupby(roles(runs), sort=False):
         colour, marker = _MARKS[kind]
         ax.plot(own[state.metric], marker, color=colour, label=kind)
     _runs_along(ax, state)
     ax.set_ylabel(words.title(state.metric))
-    ax.spines[["top", "right"]].set_visible(False)
-    return _legend(ax, 3)
+    return _frame(ax, 3)
 
 
 def nights(state: Watch, most: int = 40, *, ax: Axes | None = None) -> Axes:

@@ -58,7 +58,7 @@ def _ranges(lines: dict[str, set[int]]) -> str:
         spans = [str(a) if a == b else f"{a}\u2013{b}" for a, b in zip(firsts, lasts, strict=True)]
         if spans:
             files.append(f"{name} {words.listed(spans)}")
-    return "; ".join(files[:20]) + (f" and {len(files) - 20} more files" if files[20:] else "")
+    return "; ".join(files[:20]) + (f" and {len(files) - 20} more" if files[20:] else "")
 
 
 def step_list(source: Source | None, run: Run, attempt: Attempt) -> dict[str, Any]:

@@ -144,8 +144,8 @@ def _comparison(change: bl.Comparison) -> Html:
     return Html(
         outcome_html(replace(change.outcome, tables=())),
         Markup("<h2>Where do they differ?</h2>"),
-        "A verdict allows for how many slices were tested, and an interval does not. So a slice "
-        "can be inconclusive though its interval leaves out 0. One with few units is not tested.",
+        "A slice is worse only if it fails the gate. That allows for how many were tested, and an "
+        "interval does not, so a slice can be inconclusive though its interval leaves out 0.",
         bl.show(clearest.head(12), change, columns=slices, empty="The cases are of one kind."),
         bl.show(clearest[12:], change, columns=slices, fold="The other slices", empty=None),
         Markup("<h2>Which cases flipped?</h2>"),

@@ -9,6 +9,7 @@ import pygments
 from markupsafe import Markup
 from pygments.formatters import HtmlFormatter
 from pygments.lexers.special import TextLexer
+from pygments.token import Name, Operator, Punctuation, Text, Whitespace
 
 from benchlib.files import decode
 from benchlib.model import Span
@@ -16,6 +17,8 @@ from benchlib.suites.comments import lexer_for
 
 AROUND = 6  # lines shown before and after a place
 MAX_LINES, MAX_WIDTH = 500, 500
+# These have no colour. Their tags would be half of a page.
+_PLAIN = dict.fromkeys((Name, Name.Other, Operator, Punctuation, Whitespace), Text)
 
 
 @cache
@@ -43,9 +46,9 @@ def _tokens_by_line(name: str, content: bytes) -> list[list[tuple[Any, str]]]:
     for kind, text in lexer.get_tokens("".join(f"{line[:MAX_WIDTH]}\n" for line in lines)):
         *ended, rest = text.split("\n")
         for part in ended:
-            rows[-1].append((kind, f"{part}\n"))
+            rows[-1].append((_PLAIN.get(kind, kind), f"{part}\n"))
             rows.append([])
-        rows[-1].append((kind, rest))
+        rows[-1].append((_PLAIN.get(kind, kind), rest))
     return rows[: len(lines)]
 
 

@@ -46,11 +46,11 @@ def _best(best: pd.Series, rivals: pd.DataFrame) -> Iterator[Card]:
 
 
 def _cost(best: pd.Series) -> Card:
-    time = "" if pd.isna(best["seconds"]) else f"Calls took {words.time_taken(best['seconds'])}."
-    if pd.isna(best["cost"]):
-        return "What does it cost?", "Not recorded", time or "The run states no cost or time."
-    each = f"{words.dollars(best['cost_per_case'])} for one review of a case."
-    return "What does it cost?", f"{words.dollars(best['cost'])} in all", f"{each} {time}"
+    """For one review of a case, as a total would grow with the repeats."""
+    cost, seconds = best["cost_per_case"], best["seconds_per_case"]
+    price = "Not recorded" if pd.isna(cost) else f"{words.dollars(cost)} a case"
+    time = "No time is stated." if pd.isna(seconds) else f"One takes {words.time_taken(seconds)}."
+    return "What does a review cost?", price, time
 
 
 def _link(change: Any) -> Markup:
@@ -159,14 +159,12 @@ def _completeness(board: pd.DataFrame, has_series: bool) -> Iterator[Markup]:
         yield point("How complete:", f"every attempt of every run ended well.{latest}")
 
 
-def _what_to_ship(frontier: pd.DataFrame, changes: pd.DataFrame | None) -> Card:
-    held = set() if changes is None else set(changes["candidate"][changes["gate"] != PASSED])
+def _what_to_ship(frontier: pd.DataFrame) -> Card:
     for chosen in frontier[frontier["chosen"]].itertuples():
-        told = " ".join(chosen.advice).removeprefix("Ship ")
-        if doubtful := words.listed([run for run in chosen.runs if run in held]):
-            told = f"{doubtful} does not pass its gate. Otherwise the choice would be {told}"
-            return "What to ship", "Nothing yet", told
-        return "What to ship", chosen.setup, told.replace(f"{chosen.setup}, at", "At", 1)
+        told = " ".join(chosen.advice)
+        if chosen.blocked:
+            return "What to ship", "Nothing yet", told.removeprefix("Ship nothing yet: ")
+        return "What to ship", chosen.setup, told.replace(f"Ship {chosen.setup}, at", "At", 1)
     return "What to ship", "Nothing yet", "No setup answers nine in ten of these cases."
 
 
@@ -191,7 +189,7 @@ def show_summary(
         verdicts: The verdicts that it was given.
         suite: The suite, for what it says about its labels.
         changes: What `changes` gave, to say whether anything got worse.
-        frontier: What `frontier` gave, to say what to ship.
+        frontier: What `frontier` gave for those `changes`, to say what to ship.
 
     >>> verdicts = bl.score("corpus", "fixtures/runs")
     >>> repr(bl.show_summary(bl.leaderboard(verdicts), verdicts))[:34]
@@ -216,7 +214,7 @@ def show_summary(
             if x.rank == 1
         ]:
             points.insert(0, point("Best elsewhere:", f"{'; '.join(others)}."))
-    first = [] if frontier is None else [_what_to_ship(frontier, changes)]
+    first = [] if frontier is None else [_what_to_ship(frontier)]
     first += [] if changes is None else [_worse(changes, board)]
     caveat = _caveat(board, suite)
     if not first:

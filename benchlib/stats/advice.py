@@ -2,23 +2,45 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from operator import attrgetter
 
 import pandas as pd
 
-from benchlib.model import Suite
+from benchlib.model import Run, Suite
 from benchlib.scoring.combining import Voters, has_answer
-from benchlib.stats import words
+from benchlib.scoring.table import Scoring, verdicts_of
+from benchlib.stats import nights, tables, words
+from benchlib.stats.outcome import PASSED
 from benchlib.stats.rows import Rows
 
 
-def advice(frontier: pd.DataFrame) -> Iterator[str]:
+def objections(
+    chosen: Sequence[Run], scoring: Scoring, metric: str, changes: pd.DataFrame | None
+) -> Iterator[str]:
+    """The gates that the chosen runs do not pass. A series of the same setup speaks for a run."""
+    if changes is None:
+        tools, series = {run.tool for run in chosen}, {run.series for run in chosen} - {None}
+        related = [run for run in scoring.runs if run.tool in tools or run.series in series]
+        changes = tables.changes(verdicts_of(scoring._replace(runs=related), False), metric)
+    setup = attrgetter(*nights.SETUP, "view")
+    alike = [x for x in scoring.runs if x.series and setup(x) in map(setup, chosen)]
+    names = {run.name for run in (*chosen, *alike)}
+    for x in changes[changes["gate"] != PASSED].itertuples():
+        # Joined with its baseline, as two scans with other rules may be, a run replaces nothing.
+        if x.candidate in names and x.baseline not in names:
+            yield f"{x.candidate} does not pass its gate ({x.verdict})"
+
+
+def advice(frontier: pd.DataFrame, against: Sequence[str]) -> Iterator[str]:
     """The chosen setup, the score to expect of it, and what to keep in mind."""
     chosen, best = frontier[frontier["chosen"]].iloc[0], frontier.iloc[-1]
     name = words.METRICS[chosen["metric"]]
     price = "an unknown cost"
     if pd.notna(chosen["cost"]):
         price = f"{words.dollars(chosen['cost'])} a case"
-    yield f"Ship {chosen['setup']}, at {price}."
+    if against:
+        yield f"Ship nothing yet: {'; '.join(dict.fromkeys(against))}."
+    yield f"{'Otherwise the choice would be' if against else 'Ship'} {chosen['setup']}, at {price}."
     if pd.isna(chosen["held_out"]):
         yield f"{name} {words.rate(chosen['score'])} is flattered, as nothing was held out."
     else:
@@ -32,7 +54,7 @@ def advice(frontier: pd.DataFrame) -> Iterator[str]:
     if chosen["completion"] < 1 - 1e-9:
         yield f"It completed only {words.percent(chosen['completion'])} of the cases."
     if chosen["unjudged"]:
-        yield f"Its {words.count(chosen['unjudged'])} unjudged findings were counted as false."
+        yield f"Its unjudged findings ({words.count(chosen['unjudged'])}) were counted as false."
 
 
 def gaps(chosen: Rows, suite: Suite, runs: Sequence[Voters], budget: float | None) -> Iterator[str]:

@@ -87,7 +87,9 @@ class Series:
             edited
         )
         if beyond > max(self.margin * verdicts.sum(), 0.5):
-            text = f"It does badly on the {len(edited)} cases that were edited since the baseline."
+            text = (
+                f"It does badly on the cases that were edited since the baseline ({len(edited)})."
+            )
             yield Reason("unmatched", NOT_MEASURED, text)
 
     def problems(self, run: str, baseline: Sequence[str]) -> tuple[list[Reason], float]:

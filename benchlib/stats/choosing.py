@@ -22,9 +22,10 @@ from benchlib.scoring.signature import signature
 from benchlib.scoring.table import Scoring, set_up, verdicts_of
 from benchlib.scoring.verdicts import Judge
 from benchlib.stats import words
-from benchlib.stats.advice import advice, gaps
+from benchlib.stats.advice import advice, gaps, objections
 from benchlib.stats.coverage import MIN_COVERAGE
 from benchlib.stats.intervals import estimate
+from benchlib.stats.nights import latest_runs
 from benchlib.stats.paired import FEWEST_UNITS, paired_test, verdict_of
 from benchlib.stats.rows import Rows, as_rows, choose_metric, counts, pair_up, take, total
 from benchlib.stats.screening import Screen, Voter, screen
@@ -37,7 +38,8 @@ MOST_THRESHOLDS = 6
 _HELD_OUT = ("held_out", "held_out_low", "held_out_high")
 COLUMNS = (
     *("setup", "runs", "repeats", "votes", "min_confidence", "cost", "score", *_HELD_OUT),
-    *("completion", "unjudged", "standing", "chosen", "advice", "metric", "searched", "signature"),
+    *("completion", "unjudged", "standing", "chosen", "blocked", "advice", "metric", "searched"),
+    "signature",
 )
 
 
@@ -255,6 +257,7 @@ def frontier(
     profile: Profile | str | Path | None = None,
     root: str | Path | None = None,
     min_confidence: str | float | None = None,
+    changes: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """The setups that nothing cheaper beats, the cheapest first. It makes no new call.
 
@@ -262,12 +265,14 @@ def frontier(
     is for one case, and `score` takes unjudged findings as false. Picking flatters a score, so
     quote `held_out`: the best setup at that cost is picked on each half of the units, and measured
     on the other. `chosen` marks the cheapest that is tied with the best; with a budget, the best.
-    Its `advice` says so in words. The table is empty if no setup covers the cases in that budget.
+    Its `advice` says so in words, and it is `blocked` if one of its runs does not pass its gate.
+    A series is its latest run. The table is empty if no setup covers the cases in that budget.
 
     Args:
         suite, runs, mode, profile, root, min_confidence: As for `score`.
         metric: What to choose by.
         budget: The most dollars for one case. A setup of unknown cost is then left out.
+        changes: What `changes` gave, to go by those gates. Default: they are run on `runs`.
 
     >>> table = bl.frontier("corpus", "fixtures/runs")
     >>> table[table.chosen].setup.tolist()
@@ -276,7 +281,8 @@ def frontier(
     metric = choose_metric(metric)
     scoring = set_up(suite, runs, mode, profile, root, min_confidence)
     _check(scoring.suite, metric, budget)
-    voters = [voters_of(scoring, run) for run in sorted(scoring.runs, key=lambda run: run.name)]
+    latest = sorted(latest_runs(scoring.runs), key=lambda run: run.name)
+    voters = [voters_of(scoring, run) for run in latest]
     voters = [each for each in voters if any(each.attempts.values())]
     empty = pd.DataFrame(columns=COLUMNS).astype({"chosen": bool})
     if not voters:
@@ -323,6 +329,10 @@ def frontier(
         searched=len(found),
         signature=signature(scoring.suite, matcher.profile, matcher.mode, matcher.min_confidence),
     )
-    rows = scored[front["setup"].iloc[result["chosen"].argmax()]]
-    said = [*advice(result), *gaps(rows, scoring.suite, voters, budget)]
-    return result.assign(advice=[said if x else [] for x in result["chosen"]])
+    chosen = front["setup"].iloc[result["chosen"].argmax()]
+    against = [*objections([voters[n].run for n in chosen.runs], scoring, metric, changes)]
+    said = [*advice(result, against), *gaps(scored[chosen], scoring.suite, voters, budget)]
+    return result.assign(
+        blocked=result["chosen"] & bool(against),
+        advice=[said if x else [] for x in result["chosen"]],
+    )

@@ -164,7 +164,8 @@ def _watched(
     try:
         state = watch(verdicts, baseline, series=series, metric=metric, margin=margin)
     except InputError:
-        return [series, None, None, *_NOT_COMPARABLE]
+        dates = runs_in(verdicts[verdicts["series"] == series])["date"]
+        return [series, None, in_order(dates.to_dict())[-1], *_NOT_COMPARABLE]
     numbers = state.difference, *state.interval, state.completion[1] - state.completion[0]
     return [
         series,

@@ -131,6 +131,7 @@ def _follow(
 def _each_run(series: Series, verdicts: pd.DataFrame) -> tuple[Sequence[float], pd.DataFrame]:
     """Each run's score, and the share of its verdicts on each case that were right.
 
+    A case that was always answered, and never got a verdict, is left out.
     With no labels, they are the share of the baseline's issues found again, and each issue.
     """
     attempts, names = series.attempts, series.names
@@ -147,7 +148,10 @@ def _each_run(series: Series, verdicts: pd.DataFrame) -> tuple[Sequence[float], 
             sum_by(attempts.case_of, everything.where_answered(everything.count(*kinds)))
             for kinds in (("tp", "confirmed", "tn"), ("tp", "confirmed", "tn", "fp", "fn"))
         )
-        cases = pd.DataFrame(divide(by_run(right), by_run(judged)), attempts.cases, names)
+        right, judged = by_run(right), by_run(judged)
+        # An answer with no verdict, such as a quiet one to a pull request, has nothing wrong.
+        cases = pd.DataFrame(np.where(judged == 0, 1, divide(right, judged)), attempts.cases, names)
+        cases = cases[np.nansum(judged, 1) + np.isnan(judged).sum(1) > 0]
         return [rows.total(own, series.metric) for own in held], cases.rename_axis("case")
     found, _, issues = everything.issues
     found, judges = by_run(found), np.isin(names, series.baseline)
@@ -279,6 +283,11 @@ def _notes(state: Watch, common: list[str]) -> Iterator[str]:
         )
 
 
+def roles(runs: pd.DataFrame) -> pd.Series:
+    """Each run's verdict, or `baseline` for one of those that raised no alarm."""
+    return runs["verdict"].mask(runs["in_baseline"] & (runs["verdict"] != "alarm"), "baseline")
+
+
 def _tables(state: Watch) -> Iterator[tuple[str, pd.DataFrame]]:
     # In one or two runs, a noisy tool loses many cases by chance.
     if not state.passed or len(state.recent) >= 3:
@@ -290,8 +299,7 @@ def _tables(state: Watch) -> Iterator[tuple[str, pd.DataFrame]]:
             own = lost["case"].tolist() != lost["label"].tolist()
             yield f"{title} ({len(lost)})", lost if own else lost.drop(columns="label")
     runs = state.runs[::-1]
-    verdict = runs["verdict"].mask(runs["in_baseline"] & (runs["verdict"] != "alarm"), "baseline")
-    shown = runs[["run", state.metric, "completion", "coverage"]].assign(verdict=verdict)
+    shown = runs[["run", state.metric, "completion", "coverage"]].assign(verdict=roles(runs))
     yield (
         "The runs, the latest first",
         shown.assign(reasons=runs["reasons"].mask(runs["in_baseline"], "")),

@@ -29,7 +29,7 @@ _TITLES = METRICS | {
     "difference": "Change",
     "p_holm": "p (Holm)",
     "cost": "Cost",
-    "seconds": "Time",
+    "seconds": "Total time",
     "cost_per_case": "Cost per case",
     "seconds_per_case": "Time per case",
     "cost_per_tp": "Cost per true positive",

@@ -20,5 +20,5 @@ def test_a_site_about_another_suite_shows_only_ones_own_fixtures(run, sample):
     assert not page.exists()
     fixture.write_text(fixture.read_text().replace("Claude (version not known)", "Mine"))
     assert run("report", "--suite", "other").code == 0
-    assert "Mine: 1 of 1 answers could be read" in page.read_text()
+    assert "Answers of Mine: 1 of 1 could be read" in page.read_text()
     assert "not checked</span>" in page.read_text()

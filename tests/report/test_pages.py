@@ -12,9 +12,8 @@ from benchlib.stats import words
 from tests.builders import ROOT, result, write_sarif
 
 COLUMNS = {
-    words.title(name): name
-    for name in ("f1", "precision", "recall", "pair_accuracy", "completion", "cost", "seconds")
-}
+    words.title(name): name for name in ("f1", "precision", "recall", "pair_accuracy", "completion")
+} | {words.title(name): name for name in ("cost_per_case", "seconds_per_case")}
 
 
 def benchlib(*arguments, cwd):
@@ -115,8 +114,8 @@ def test_realvulns_overview_has_the_command_lines_numbers(tmp_path, interop):
         tmp_path, interop / "realvuln/ground-truth", interop / "realvuln/scan-results"
     )
     board = check_overview(main, ask)
-    costs = {row["Run"].split("-agentic")[0]: row["Cost"] for row in board}
-    assert (costs["gpt-5.5"], costs["claude-haiku-4-5"]) == ("$66.45", "$5.24")
+    costs = {row["Run"].split("-agentic")[0]: row["Cost per case"] for row in board}
+    assert (costs["gpt-5.5"], costs["claude-haiku-4-5"]) == ("$0.85", "$0.0728")
     assert "Mode location" in text(main)
     pair = text(page(tmp_path / "site/compare_1_4.html"))
     assert "claude-haiku-4-5-agentic-v1 is worse than gpt-5.5-agentic-v1" in pair

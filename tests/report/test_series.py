@@ -95,7 +95,7 @@ def test_without_source_the_alarm_shows_and_no_word_of_the_agent_does(series):
     (table,) = overview.xpath(".//table[.//th='Gate']")
     assert [(row["Verdict"], row["Gate"]) for row in rows(table)] == [("alarm", state.answer)]
     assert f"{state.latest} of the series nightly; alarm." in files["watch.html"]
-    assert "SystemExit" not in files["drift.ipynb"] + files["watch.ipynb"]
+    assert not [name for name in files if "SystemExit" in files[name]]
 
 
 @pytest.mark.browser

@@ -2,10 +2,12 @@
 
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 
 import benchlib as bl
 from benchlib.stats import words
 from tests.builders import ROOT, case, result, write_sarif, write_suite
+from tests.stats.test_choosing import agent
 from tests.tools.simulate_choose import paired_suite
 
 NO_CHANGES = pd.DataFrame(columns=["tool", "candidate", "verdict", "difference", "gate"])
@@ -123,3 +125,12 @@ def test_watched_findings_are_not_quoted_without_source(tmp_path, monkeypatch):
 def test_backticks_become_code_and_the_rest_stays_text():
     shown = bl.show(["Run `benchlib triage`, not <b>"])._repr_html_()
     assert "<code>benchlib triage</code>, not &lt;b&gt;" in shown
+
+
+def test_cost_and_time_do_not_grow_with_the_repeats(tmp_path):
+    suite = paired_suite(tmp_path, 30)
+    for repeats in (1, 3):
+        run = agent("a", *[range(30)] * repeats, cost=0.5)
+        run = replace(run, attempts=tuple(replace(x, seconds=4) for x in run.attempts))
+        verdicts = bl.score(suite, run)
+        assert "$0.50 a case One takes 4 s." in said(bl.leaderboard(verdicts), verdicts)

@@ -194,3 +194,28 @@ def test_the_command_names_the_setup(run, suite, tmp_path):
 
 def test_a_budget_that_buys_nothing_is_refused(run):
     assert run("choose", "fixtures/runs/claude-terse.jsonl", "--budget", 1).refused("$1 or less")
+
+
+def nightly(*finds):
+    nights = enumerate(finds, 1)
+    return [agent(f"night-{n}", found, tool="t", series="night") for n, found in nights]
+
+
+@pytest.mark.parametrize(
+    ("runs", "objection"),
+    [
+        (nightly(*[EVERY] * 9), None),
+        (nightly(*[EVERY] * 8, range(5)), "night-9 does not pass its gate (alarm)"),
+        (nightly(EVERY), "night-1 does not pass its gate ("),
+        # The older recording scores best, but it is of the agent that is now in alarm.
+        ([agent("old", EVERY, tool="t"), *nightly(*[EVERY] * 8, range(5))], "(alarm)"),
+        ([agent("old", EVERY, tool="t", model="m"), *nightly(*[EVERY] * 8, range(5))], None),
+        ([agent("v1", EVERY, tool="t", cost=9), agent("v2", range(5), tool="t")], "v2 does not"),
+    ],
+)
+def test_a_run_that_does_not_pass_its_gate_is_not_shipped(suite, runs, objection):
+    row = chosen(bl.frontier(suite, runs, budget=1))
+    assert row.blocked == bool(objection)
+    assert row.advice[0].startswith("Ship nothing yet" if objection else f"Ship {row.setup}")
+    assert (objection or "") in row.advice[0]
+    assert set(row.runs) <= {run.name for run in bl.latest_runs(runs)}

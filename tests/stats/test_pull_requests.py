@@ -96,3 +96,10 @@ def test_a_baseline_that_failed_on_the_pull_requests_says_nothing_of_noise(tmp_p
     ]
     change = bl.compare(bl.score(suite_of(tmp_path, 10, 20), runs), "a", "b")
     assert (change.answer, "at pull requests" in change.reasons[0]) == ("not measured", True)
+
+
+def test_the_night_map_has_a_gap_only_where_no_answer_came(tmp_path):
+    answers = {"pr0": [], "pr1": [at(20)], "fix0": [at(5, "db.py")]}
+    runs = [run_of("n1", answers), run_of("n2", answers | {"pr1": Parsed("timeout")})]
+    cases = bl.watch(bl.score(suite_of(tmp_path, 2, 1), runs)).cases
+    assert cases.isna().T.to_dict("list") == {"pr1": [False, True], "fix0": [False, False]}

@@ -106,7 +106,7 @@ function listCases({ words, columns, modes, mode: usualMode }) {
       return row;
     }));
     const lost = round(found.reduce((sum, item) => sum + item.lost, 0));
-    const told = `Showing ${shown} of ${found.length} rows. Verdicts lost in all of them: ${lost}.`;
+    const told = `Rows shown: ${shown} of ${found.length}. Verdicts lost in all of them: ${lost}.`;
     document.getElementById("found").textContent = found.length ? told : "No case matches.";
     more.hidden = shown === found.length;
   }
