@@ -8,10 +8,11 @@ import pandas as pd
 
 from benchlib import taxonomy
 from benchlib.errors import NoRuns
-from benchlib.layers import live, measures
+from benchlib.layers import measures
 from benchlib.layers.answers import Choice, Folders, StubAnswer, choose, find_folders
 from benchlib.layers.checks import load_tasks, run_tasks
 from benchlib.layers.e2e import Scan, ScanOptions
+from benchlib.layers.live.proof import has_module
 from benchlib.readers.envelopes import answer_text
 from benchlib.scoring.findings import findings
 from benchlib.scoring.table import TEXT
@@ -157,13 +158,12 @@ def _flaws(scan: Scan, answers: list[StubAnswer]) -> Iterable[dict[str, Any]]:
     """For each known flaw: did the agent's review name it, and did its requests expose it?"""
     if not scan.stub or scan.app.twin:
         return
-    testable = {module.cwe for module in live.MODULES.values()}
     own = (x for x in answers if x.agent == scan.answer.agent and x.metadata.stub == scan.stub.name)
     reviews = [measures.scored(x, scan.stub) for x in own if x.schema == "findings" and x.stub]
     named = {label for verdicts in reviews for label in verdicts["label"][verdicts["tp"] > 0]}
     for flaw in (flaw for flaw in scan.stub.flaws if flaw.vulnerable):
         proved = "yes" if flaw.id in scan.confirmed else "no" if scan.result else "not run"
-        if proved != "yes" and testable.isdisjoint(taxonomy.cwes(flaw.cwe)):
+        if proved != "yes" and not has_module(flaw):
             proved = "no module for it"
         claimed = "yes" if flaw.id in named else "no" if reviews else "no review"
         row = {"definition": scan.definition, "flaw": flaw.id, "route": flaw.route}

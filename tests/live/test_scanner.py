@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from benchlib.errors import InputError
 from benchlib.layers.live import MODULES, Limits, confirmed, scan
+from benchlib.layers.live.proof import has_module
 from benchlib.model import Flaw, Request, Route
 
 SQLI, XSS = ["sqli-error-based"], ["xss-reflected"]
@@ -231,3 +232,10 @@ def test_a_flaw_is_confirmed_only_by_its_own_kind_route_and_parameter(serve):
     others = [{"cwe": 79}, {"route": "POST /a/{id}"}, {"route": None}, {"parameter": "z"}]
     flaws = [flaw, *(replace(flaw, id="no", **o) for o in [*others, {"vulnerable": False}])]
     assert confirmed(result, flaws) == {"yes"}
+
+
+@pytest.mark.parametrize(
+    ("cwe", "also", "expected"), [(23, (), True), (20, (89,), True), (798, (), False)]
+)
+def test_a_flaw_has_a_module_if_a_hit_of_one_would_prove_it(cwe, also, expected):
+    assert has_module(Flaw("f", cwe, "any", "app.py", (1, 1), also_cwes=also)) == expected

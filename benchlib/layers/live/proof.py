@@ -152,9 +152,17 @@ def confirmed(result: ScanResult, flaws: Iterable[Flaw]) -> set[str]:
     }
 
 
+def _is_of_kind(cwe: int, flaw: Flaw) -> bool:
+    return any(cwe in taxonomy.family(own) for own in taxonomy.cwes([flaw.cwe, *flaw.also_cwes]))
+
+
+def has_module(flaw: Flaw) -> bool:
+    """Whether any module could prove it."""
+    return any(_is_of_kind(module.cwe, flaw) for module in MODULES.values())
+
+
 def _proves(hit: Hit, flaw: Flaw, routes_known: bool) -> bool:
-    numbers = taxonomy.cwes([flaw.cwe, *flaw.also_cwes])
-    if not flaw.route or not any(hit.cwe in taxonomy.family(number) for number in numbers):
+    if not flaw.route or not _is_of_kind(hit.cwe, flaw):
         return False
     method, _, path = flaw.route.strip().partition(" ")
     route = Route(method, path.strip())
