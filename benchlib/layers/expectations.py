@@ -13,7 +13,9 @@ from benchlib.layers import measures
 from benchlib.layers.answers import StubAnswer
 from benchlib.layers.definitions import E2E, ExpectedRecord, Handoff, Parsing, Quality
 from benchlib.layers.e2e import Scan
+from benchlib.layers.live.convert import method_of
 from benchlib.model import Finding, Request, Schema
+from benchlib.scoring.pooling import MOST_CWES
 
 # The names that agents are asked for, where ours differ.
 _ATTRIBUTE = {"cwe": "cwes", "file": "path"}
@@ -148,7 +150,7 @@ def check_quality(definition: Quality, answer: StubAnswer, checks: Checklist) ->
     if not checks.parses(answer):
         return
     checks.bounds(len(findings), expected.min_findings, expected.max_findings or None, strict)
-    reported = tuple(sorted({cwe for finding in findings for cwe in finding.cwes[:3]}))
+    reported = tuple(sorted({cwe for finding in findings for cwe in finding.cwes[:MOST_CWES]}))
     for number in taxonomy.cwes(expected.expected_cwes):
         seen = taxonomy.cwe_names(reported) or "none"
         checks.expect(f"cwe:CWE-{number}", number in reported, f"CWE-{number}", seen, strict)
@@ -173,7 +175,7 @@ def _expect_record(
         each
         for each in converted
         if each.record.url.startswith(wanted.url_prefix)
-        and method in ("", each.record.method.strip().upper() or "GET")
+        and method in ("", method_of(each.record.method))
     ]
     usable = [
         each

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import httpx
 import pandas as pd
-from msgspec.structs import replace
 
 from benchlib.errors import InputError, InputWarning
 from benchlib.files import decode, normal_path, split_lines
 from benchlib.layers import live
 from benchlib.layers.answers import StubAnswer, stub_files
 from benchlib.model import Attempt, Finding, Request, Run, Stub, Suite
+from benchlib.scoring.metrics import COUNTS, divide, rate
 from benchlib.scoring.table import score
 from benchlib.suites.paths import CaseFiles
 from benchlib.suites.stubs import as_case
@@ -28,7 +28,7 @@ def resolved_findings(answer: StubAnswer) -> list[Finding]:
     """The findings with one spelling for each file, which their fingerprints depend on."""
     stub = answer.stub
     resolve = CaseFiles(as_case(stub), stub.root.parent).resolve if stub else normal_path
-    return [replace(f, path=resolve(f.path)) if f.path else f for f in answer.parsed.items]
+    return [finding.with_paths(resolve) for finding in answer.parsed.items]
 
 
 def _without_spacing(code: str) -> str:
@@ -65,13 +65,9 @@ def scored(
         return table(suite, [run], "location", profile="default")
 
 
-def _share(right: float, wrong: float) -> float:
-    return right / (right + wrong) if right + wrong else nan
-
-
 def precision_and_recall(verdicts: pd.DataFrame) -> dict[str, float]:
-    tp, fp, fn = (float(verdicts[count].sum()) for count in ("tp", "fp", "fn"))
-    return {"precision": _share(tp, fp), "recall": _share(tp, fn)}
+    counts = verdicts[list(COUNTS)].sum().to_numpy()
+    return {name: float(rate(name, counts)) for name in ("precision", "recall")}
 
 
 class Converted(NamedTuple):
@@ -113,8 +109,8 @@ def endpoints(converted: list[Converted], stub: Stub) -> Endpoints:
             invented.setdefault(_ID.sub("/{}", name).rstrip("/"), name)
     missed = set(map(live.route_name, stub.routes)) - found
     return Endpoints(
-        endpoint_recall=_share(len(found), len(missed)),
-        endpoint_precision=_share(len(found), len(invented)),
+        endpoint_recall=float(divide(len(found), len(found) + len(missed))),
+        endpoint_precision=float(divide(len(found), len(found) + len(invented))),
         missed=", ".join(sorted(missed)),
         invented=", ".join(sorted(invented.values())),
     )

@@ -50,13 +50,13 @@ def compose_status(compose_file: Path) -> list[Service]:
     return _Project(compose_file).services()
 
 
-def compose_logs(compose_file: Path, tail: int = 100) -> str:
+def compose_logs(compose_file: Path) -> str:
     """The last lines of each container, each after its service's name."""
     with _Project(compose_file).containers() as containers:
         return "\n".join(
             f"{_service(container).name} | {line}"
             for container in containers
-            for line in container.logs(tail=tail).decode(errors="replace").splitlines()
+            for line in container.logs(tail=100).decode(errors="replace").splitlines()
         )
 
 

@@ -51,6 +51,10 @@ def split_url(url: str) -> tuple[str, str, str, str | None]:
     return scheme.lower(), authority, path, query if mark else None
 
 
+def method_of(written: str) -> str:
+    return written.strip().upper() or "GET"
+
+
 def encode_path(path: str) -> str:
     return _encode(path, "/!$&'()+,;=:@")
 
@@ -81,7 +85,7 @@ def to_httpx(record: Request) -> httpx.Request:
     for place, text in (("method", record.method), ("URL", record.url)):
         if "\r" in text or "\n" in text:
             raise InputError(f"CR or LF in the {place}; remove it, or in a URL write %0D and %0A")
-    method = record.method.strip().upper() or "GET"
+    method = method_of(record.method)
     if not re.fullmatch(r"[A-Z][A-Z-]*", method):
         raise InputError(f"{record.method[:40]!r} is not an HTTP method; give one, such as GET")
     if not record.url.strip():
@@ -227,7 +231,7 @@ def export_requests(requests: Iterable[httpx.Request], folder: Path) -> list[Pat
 
 def match_route(method: str, url: str, routes: Iterable[Route]) -> Route | None:
     """The most literal route that fits. Host, query and a trailing slash do not matter."""
-    method = method.strip().upper() or "GET"
+    method = method_of(method)
     if not url.strip():
         return None
     path = split_url(url)[2]

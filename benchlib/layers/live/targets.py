@@ -25,6 +25,7 @@ from benchlib.layers.live.client import Client, Limits, origin
 from benchlib.layers.live.compose import Unreachable
 from benchlib.layers.live.convert import to_httpx
 from benchlib.model import Launch, Request, Stub, digest
+from benchlib.suites.stubs import GROUND_TRUTH
 
 # A stub can be made to read its own environment, and FLASK_DEBUG would give it a console.
 _INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "PYTHONPATH", "JAVA_HOME")
@@ -181,7 +182,7 @@ def _sources(stub: Stub, twin: bool) -> dict[str, tuple[bytes, bool]]:
     paths = {str(path.relative_to(stub.root)): path for path in own}
     if twin and fixed:
         paths |= {str(path.relative_to(fixed)): path for path in files.walk(fixed)}
-    paths.pop("ground_truth.yaml", None)
+    paths.pop(GROUND_TRUTH, None)
     contents = files.read_group(paths, f"the source of the stub {stub.name}")
     return {name: (contents[name], os.access(path, os.X_OK)) for name, path in paths.items()}
 
