@@ -14,10 +14,11 @@ from benchlib.model import Given, Span, Step
 from benchlib.readers.fields import encodable
 from benchlib.readers.pieces import MAX_CHARS, MAX_FRAGMENTS
 from benchlib.record.tasks import Task
+from benchlib.suites.changes import hunks_in
 
 MAX_STEP_CHARS = 1_000_000  # of one text in a step
 _LONG_AGO = 10**18  # nanoseconds, in 2001
-_HUNK = re.compile(r"^--- .*\n\+\+\+ (?:b/)?(.*)|^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.M)
+_NEXT_FILE = re.compile(r"^--- .*\n\+\+\+ (?:b/)?(.*)\n(?=@@ )", re.M)
 
 
 def stored(steps: Iterable[Step], hide: Callable[[str], str]) -> tuple[Step, ...]:
@@ -77,11 +78,9 @@ def access(task: Task, folder: Path, names: dict[str, int]) -> dict[str, Given]:
 def lines_in_diff(task: Task) -> dict[str, tuple[Span, ...]]:
     """The lines of each file that the task's diff shows."""
     (case,) = task.cases
-    spans: dict[str, list[Span]] = defaultdict(list)
-    file = ""
-    for name, first, count in _HUNK.findall(case.diff()):
-        if name:
-            file = case.staged.file or case.staged.renamed.get(name, name)
-        elif count != "0":
-            spans[file].append((int(first), int(first) + int(count or 1) - 1))
-    return {name: tuple(own) for name, own in spans.items()}
+    _, *parts = _NEXT_FILE.split(case.diff())
+    shown = {}
+    for name, diff in zip(parts[::2], parts[1::2], strict=True):
+        if spans := tuple((now[0], now[-1]) for _, now in hunks_in(diff.encode()) if now):
+            shown[case.staged.file or case.staged.renamed.get(name, name)] = spans
+    return shown

@@ -39,6 +39,7 @@ class FileLines(NamedTuple):
 
 
 def lines_of(file: Path) -> list[str]:
+    """As git counts them: only LF ends one."""
     return decode(file.read_bytes()).removesuffix("\n").split("\n")
 
 
@@ -73,9 +74,13 @@ def _diff(before: Path, after: Path, *options: str) -> bytes:
     return git.run(before.parent, "diff", *options, "--", str(before), str(after), ok=1, alone=True)
 
 
+def hunks_in(diff: bytes) -> list[tuple[range, range]]:
+    """The old and the new lines of each hunk in one file's unified diff."""
+    return [(_range(a, b), _range(c, d)) for a, b, c, d in _HUNK.findall(diff)]
+
+
 def _hunks(old: Path, new: Path, ignored: str = "--ignore-cr-at-eol") -> list[tuple[range, range]]:
-    text = _diff(old, new, "--unified=0", ignored)
-    return [(_range(a, b), _range(c, d)) for a, b, c, d in _HUNK.findall(text)]
+    return hunks_in(_diff(old, new, "--unified=0", ignored))
 
 
 class Changes:
