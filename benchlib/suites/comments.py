@@ -45,12 +45,17 @@ def lexer_for(name: str) -> Lexer | None:
     return _lexer(path.suffix.lower() or path.name)
 
 
-def _blank_docstrings(text: str) -> str | None:
-    """Only the parser can tell a docstring from a query that starts on its own line."""
+def parse_python(text: str) -> ast.Module | None:
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text)
+            return ast.parse(text)
     except (SyntaxError, ValueError, RecursionError):
+        return None
+
+
+def _blank_docstrings(text: str) -> str | None:
+    """Only the parser can tell a docstring from a query that starts on its own line."""
+    if (tree := parse_python(text)) is None:
         return None
     lines = text.encode().splitlines(keepends=True)
     for node in sorted(

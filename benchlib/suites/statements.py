@@ -2,12 +2,11 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from benchlib import taxonomy
-from benchlib.suites.comments import blank_comments
+from benchlib.suites.comments import blank_comments, parse_python
 
 _VERSION = re.compile(r"""([\w.]+[ .])?["']?_*version(_info|_tuple)?_*["']?\s*[:=].*\d""", re.I)
 _TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\w+|\S""")
@@ -39,10 +38,7 @@ def _hints(tree: ast.AST) -> Iterator[ast.expr]:
 
 
 def _without_python_hints(text: str) -> str:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError):
+    if (tree := parse_python(text)) is None:
         return text
     lines = text.encode().split(b"\n")
     for hint in sorted(_hints(tree), key=lambda x: (x.lineno, x.col_offset), reverse=True):
