@@ -12,7 +12,7 @@ from typing import Any
 import httpx
 import tenacity
 
-from benchlib.readers.agent import is_envelope
+from benchlib.readers.envelopes import is_envelope, one_line
 from benchlib.record.commands import Reply, redact, start_and_end, stopping, timed_out
 from benchlib.record.stops import is_for_good
 from benchlib.record.tools import Tool
@@ -185,6 +185,5 @@ def call_api(tool: Tool, prompt: str) -> Reply:
         return Reply("", ("agent_error", f"{type(error).__name__}; check base_url and the key"))
     raw = redact(response.text, tool) if response.is_success else redact(response.text, tool, 1)
     if not (response.is_success and is_envelope(raw)):
-        cause = " ".join(raw[:2000].split())[:200]
-        return Reply(raw, ("agent_error", f"HTTP {response.status_code}: {cause}"))
+        return Reply(raw, ("agent_error", f"HTTP {response.status_code}: {one_line(raw)}"))
     return Reply(raw)

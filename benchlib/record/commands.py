@@ -17,7 +17,8 @@ from msgspec.structs import replace
 from benchlib.errors import InputError
 from benchlib.files import decode_output
 from benchlib.files.programs import process_group
-from benchlib.model import Status, Step, Usage, digest
+from benchlib.model import Step, Usage, digest
+from benchlib.readers.signs import Failure
 from benchlib.readers.streams import read_atif
 from benchlib.record import traces
 from benchlib.record.tools import LoadedTool, Tool, find_command, header_variables
@@ -35,9 +36,6 @@ _TELLTALE = re.compile(
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|_PAT$|AUTHORIZATION$", re.I)
 # Ctrl-C reaches neither other threads nor the tools' own process groups, so calls watch this.
 stopping = threading.Event()
-
-
-Failure = tuple[Status, str]
 
 
 class Reply(NamedTuple):

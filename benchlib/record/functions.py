@@ -17,6 +17,7 @@ import msgspec
 
 from benchlib.files import decode, decode_output
 from benchlib.model import Finding, Step, Usage
+from benchlib.readers.envelopes import one_line
 from benchlib.record import traces
 from benchlib.record.commands import Reply, hider, stopping, timed_out
 from benchlib.record.tools import LoadedTool
@@ -170,7 +171,7 @@ def call_function(tool: LoadedTool, folder: Path, prompt: str, repeat: int) -> R
     elif isinstance(error := outcome.exception(), KeyboardInterrupt):
         raise error
     elif error:
-        cause = " ".join(shown(f"{type(error).__name__}: {error}").split())[:200]
+        cause = one_line(shown(f"{type(error).__name__}: {error}"))
         frames = traceback.extract_tb(error.__traceback__)[1:]
         trace = "".join(f"{Path(x.filename).name}:{x.lineno} in {x.name}\n" for x in frames)
         reply = Reply("", ("agent_error", cause), trace[-4000:])

@@ -26,6 +26,7 @@ from benchlib.record.prompts import load_prompt
 from benchlib.record.staging import stage
 from benchlib.record.tasks import Task
 from benchlib.record.tools import LoadedTool
+from benchlib.stats import words
 from benchlib.suites.stubs import as_case, load_stub
 
 FRESH_FOR = timedelta(days=30)
@@ -136,7 +137,7 @@ class FixtureStore(Struct):
             _keep_in_history(path)
         write(path, to_json(Fixture(metadata=about, raw_output=call.raw, parsed=counts)))
         if parsed.status == "ok":
-            self.tell(path, "written, 1 item" if count == 1 else f"written, {count} items")
+            self.tell(path, f"written, {words.plural(count, 'item')}")
         else:
             self.tell(path, f"failed, {parsed.status}; written as it came")
 

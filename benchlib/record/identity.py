@@ -85,7 +85,7 @@ def _is_recent(path: Path) -> bool:
     return age is not None and age < ONE_NIGHT
 
 
-def _file_name(text: str) -> str:
+def file_name(text: str) -> str:
     return re.sub(r"[^\w.+-]+", "-", text).strip(".-")[:100] or "run"
 
 
@@ -97,7 +97,7 @@ def checked_name(name: str) -> str:
 
 def in_series(header: Header, name: str | None) -> Header:
     """A series is named after its tool alone, so that it goes on through a change of setup."""
-    return replace(header, series=checked_name(name) if name else _file_name(header.tool))
+    return replace(header, series=checked_name(name) if name else file_name(header.tool))
 
 
 def _about(header: Header) -> tuple[object, ...]:
@@ -140,7 +140,7 @@ class RunFinder:
         for path in list(self.edited)[-1:]:
             warn(f"{self.edited[path]} changed since {path.stem}, so this is a new run")
         words = filter(None, (self.header.tool, self.header.model or self.header.version))
-        return free_path(folder, _file_name("-".join(words)), ".jsonl")
+        return free_path(folder, file_name("-".join(words)), ".jsonl")
 
     def _fresh(self, folder: Path, name: str) -> Path:
         for latest in runs_of(name, folder)[-1:]:

@@ -27,7 +27,7 @@ _OUTPUT_NAME = re.compile(
 )
 _TYPED = ("", ".txt", ".md", ".yaml", ".yml", ".toml")  # people write such files; tools seldom do
 _OF_MACHINE = ("HOME", "PATH", "PWD", "TMPDIR")
-_VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*)")
+VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*)")
 _SEPARATORS = re.compile(r"""[\s=@,:;<>|&()'"]+""")  # as in `--system=a.txt`, or a shell's line
 
 Digests = dict[str, str]  # by a file's name, which holds no path of this machine
@@ -131,7 +131,7 @@ def own_program(command: str, folder: Path, has_version: bool) -> list[str]:
 def named_in(words: list[str], env: dict[str, str], folder: Path, key: str | None) -> Inputs:
     """A secret is left out: nothing of it is stored, and a new key is not a new agent."""
     words = [*words, *(text for name, text in env.items() if not _SECRET.search(name))]
-    names = {name for word in words for name in _VARIABLE.findall(word)} - {key, *_OF_MACHINE}
+    names = {name for word in words for name in VARIABLE.findall(word)} - {key, *_OF_MACHINE}
     values = [
         (x, os.environ[x]) for x in sorted(names) if x in os.environ and not _SECRET.search(x)
     ]

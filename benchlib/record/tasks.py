@@ -13,7 +13,6 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from benchlib.errors import InputError
 from benchlib.model import Case, digest
 from benchlib.record.prompts import Prompt
 from benchlib.record.staging import StagedCase
@@ -126,7 +125,5 @@ def shuffled_units(cases: Sequence[Case], seed: int) -> Iterator[list[Case]]:
 
 def draw(cases: Sequence[Case], size: int, seed: int) -> dict[str, bool]:
     """Each case, and whether it is in the sample. A larger sample holds every smaller one."""
-    if size < 1:
-        raise InputError(f"the sample is {size}; give a number of units, such as 50")
     drawn = {case.id for unit in islice(shuffled_units(cases, seed), size) for case in unit}
     return {case.id: case.id in drawn for case in cases}

@@ -188,7 +188,7 @@ def _instructions(tool: Tool) -> list[str]:
 
 
 def header_variables(tool: Tool) -> list[str]:
-    return re.findall(r"\$\{?(\w+)", " ".join(tool.headers.values()))
+    return inputs.VARIABLE.findall(" ".join(tool.headers.values()))
 
 
 def _check_key(variable: str | None, where: str) -> None:

@@ -1,6 +1,5 @@
 """A second stage: a judge is asked about each finding of a run, and the false ones are dropped."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -16,6 +15,7 @@ from benchlib.readers import filtered
 from benchlib.readers.recording import Call
 from benchlib.record import loop
 from benchlib.record.calls import total_cost
+from benchlib.record.identity import file_name
 from benchlib.record.tools import LoadedTool
 from benchlib.scoring.combining import Voters, ballots, has_answer, total_of, voters_of
 from benchlib.scoring.table import Scoring, score
@@ -167,7 +167,7 @@ def filter_run(
     """Ask about what has no answer yet, and save the scoring's one run without its false alarms."""
     (run,), judge = scoring.runs, judge_name(tool)
     identity = digest(run.name, tool.identity, judge)
-    stem = re.sub(r"[^\w.+-]+", "-", name or f"{run.name}+{judge}").lstrip(".")
+    stem = file_name(name or f"{run.name}+{judge}")
     path, answers_path = folder / f"{stem}.json", folder / f"{stem}{journal.ANSWERS}"
     if stem == run.name or not filtered.is_free(path, identity):
         raise InputError(f"{path}: another run has this name; give a new --name")
