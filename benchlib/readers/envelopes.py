@@ -11,14 +11,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from benchlib.model import Step
-from benchlib.readers import pieces, replies, streams
+from benchlib.readers import fields, pieces, replies, streams
 from benchlib.readers.decoding import Broken, OverLimit, decode_valid
-from benchlib.readers.fields import encodable
 from benchlib.readers.replies import (
     UNFINISHED,
     Event,
     Reply,
-    as_text,
     get,
     objects,
     of_type,
@@ -82,7 +80,7 @@ def _clean(raw: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return encodable(" ".join(_clean(text[:1000]).split())[:200])
+    return fields.encodable(" ".join(_clean(text[:1000]).split())[:200])
 
 
 def _read_events(text: str) -> Reply | None:
@@ -168,7 +166,7 @@ def gemini(events: list[Event]) -> Reply:
     each = list(models.values()) if isinstance(models, dict) else []
     failure = replies.error(last) if last.get("error") else None
     model = replies.busiest(models, "tokens.candidates")
-    return Reply(as_text(last.get("response")), failure, replies.tokens("gemini", each), model)
+    return Reply(fields.text(last.get("response")), failure, replies.tokens("gemini", each), model)
 
 
 def openai(events: list[Event]) -> Reply:
@@ -177,7 +175,7 @@ def openai(events: list[Event]) -> Reply:
     message = choice.get("message")
     calls: list[Any] = [call.get("function") for call in objects(get(message, "tool_calls"))]
     calls = calls or objects([get(message, "function_call")])
-    text = "\n".join(as_text(get(call, "arguments")) for call in calls)
+    text = "\n".join(fields.text(get(call, "arguments")) for call in calls)
     text = text or replies.content(get(message, "content")) or text_at(choice, "text")
     stop = replies.stop(text_at(choice, "finish_reason"))
     reply = Reply(text, stop, replies.tokens("openai", [last]), text_at(last, "model"))
@@ -194,7 +192,7 @@ def openai(events: list[Event]) -> Reply:
 def anthropic(events: list[Event]) -> Reply:
     last = events[-1]
     calls = of_type(objects(last.get("content")), "tool_use")
-    text = "\n".join(as_text(call.get("input")) for call in calls) or replies.content(
+    text = "\n".join(fields.text(call.get("input")) for call in calls) or replies.content(
         last.get("content")
     )
     stop = replies.stop(text_at(last, "stop_reason"))
@@ -207,7 +205,7 @@ def responses(events: list[Event]) -> Reply:
     output = objects(last.get("output"))
     said = of_type(output, "message")
     texts = [replies.content(message.get("content")) for message in said]
-    calls = [as_text(call.get("arguments")) for call in of_type(output, "function_call")]
+    calls = [fields.text(call.get("arguments")) for call in of_type(output, "function_call")]
     text = "\n".join(calls or texts[-1:])
     reply = Reply(
         text, None, replies.tokens("responses", [last]), text_at(last, "model"), "\n".join(texts)

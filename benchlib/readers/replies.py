@@ -99,10 +99,6 @@ def content(value: Any) -> str:
     return join([text_at(block, "text") for block in blocks])
 
 
-def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value)
-
-
 def busiest(models: Any, path: str) -> str:
     """The model that wrote most, since CLIs give small chores to a second one."""
     names = models if isinstance(models, dict) else {}

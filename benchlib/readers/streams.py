@@ -11,9 +11,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlib.model import Step
-from benchlib.readers import replies
-from benchlib.readers.fields import encodable
-from benchlib.readers.replies import UNFINISHED, Event, Reply, as_text, objects
+from benchlib.readers import fields, replies
+from benchlib.readers.replies import UNFINISHED, Event, Reply, objects
 from benchlib.readers.signs import Failure
 from benchlib.taxonomy import bundled_data
 
@@ -119,7 +118,7 @@ def _passes(event: Event, test: Test) -> bool:
 
 def _shown(value: Any) -> str:
     """A tool's output, which is text, blocks of text or anything else."""
-    return encodable(replies.content(value) or as_text(value))
+    return fields.text(replies.content(value) or value)
 
 
 class _Stream:
@@ -155,20 +154,20 @@ class _Stream:
         self.streamed |= bool(rule.says or rule.call)
 
     def _said(self) -> str:
-        said, self.words = encodable(self.gap.join(self.words).strip()), []
+        said, self.words = fields.encodable(self.gap.join(self.words).strip()), []
         return said
 
     def _add_call(self, paths: _Call, part: Event) -> None:
-        name = as_text(_at(part, paths.id))
+        name = fields.text(_at(part, paths.id))
         if name and self.waiting[name]:  # told once as it starts, and again as it ends
             return
         self.waiting[name].append(len(self.steps))
         self.unanswered[len(self.steps)] = name
-        tool, given = (encodable(as_text(_at(part, path))) for path in (paths.tool, paths.input))
+        tool, given = (fields.text(_at(part, path)) for path in (paths.tool, paths.input))
         self.steps.append(Step(tool or "?", given, said=self._said(), cut=True))
 
     def _add_result(self, paths: _Result, part: Event) -> None:
-        name, output = as_text(_at(part, paths.id)), _at(part, paths.output)
+        name, output = fields.text(_at(part, paths.id)), _at(part, paths.output)
         if not name and self.unanswered:  # then it is of the latest call
             name = self.unanswered[next(reversed(self.unanswered))]
         if not self.waiting[name]:  # the agent was shown it all the same
@@ -187,12 +186,12 @@ class _Stream:
 
     def add_ending(self, rule: Rule, part: Event) -> None:
         if rule.stop:
-            self.stop = as_text(_at(part, rule.stop)) or self.stop
+            self.stop = fields.text(_at(part, rule.stop)) or self.stop
         if rule.state in ("running", "ended"):
             self.ending = UNFINISHED if rule.state == "running" else None
         elif rule.state == "failed" and rule.why:
             why = next(filter(None, (_at(part, path) for path in rule.why)), "")
-            self.ending = ("refused" if self.stop == "refusal" else "agent_error"), as_text(why)
+            self.ending = ("refused" if self.stop == "refusal" else "agent_error"), fields.text(why)
         elif rule.state == "failed" or (rule.state == "stalled" and self.ending):
             self.ending = replies.error(part)
             self.fatal = None if "error" in part else self.fatal  # its own cause says more
@@ -200,7 +199,7 @@ class _Stream:
             self.fatal = replies.error(part)
         if rule.answer:
             stated = (_at(part, path) for path in rule.answer)
-            self.answer = as_text(next((x for x in stated if x is not None), None))
+            self.answer = fields.text(next((x for x in stated if x is not None), None))
         named = _at(part, rule.model) if rule.model else None
         if isinstance(named, dict):
             self.model = self.model or replies.busiest(named, "outputTokens")
@@ -208,7 +207,7 @@ class _Stream:
             self.model = named  # the first is only what was asked for; the last gave the answer
         if rule.usage:
             self.table, counted = rule.usage, self.usage[rule.usage]
-            counted[as_text(_at(part, rule.once_for)) if rule.once_for else len(counted)] = part
+            counted[fields.text(_at(part, rule.once_for)) if rule.once_for else len(counted)] = part
 
     def reply(self) -> Reply:
         turns = [self.join(parts) for parts in self.turns]
