@@ -8,6 +8,7 @@ from typer import Argument
 
 from benchlib.cli import options as o
 from benchlib.cli import printing
+from benchlib.model import Schema
 from benchlib.stats import words
 from benchlib.workspace.options import Flag, Root
 
@@ -35,7 +36,7 @@ def init(
 
 def parse(
     file: Annotated[Path, Argument(help="A tool's raw output, or a SARIF file.")],
-    schema: Annotated[Literal["findings", "http_records"], Flag("What it holds.")] = "findings",
+    schema: Annotated[Schema, Flag("What it holds.")] = "findings",
     root: Root = None,
     as_json: o.Json = False,
 ) -> int:

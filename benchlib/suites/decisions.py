@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 import msgspec
 from msgspec import Meta, Struct
@@ -16,7 +16,7 @@ from benchlib.suites.anchors import Anchor
 
 VERSION = 2
 Answer = Literal["real", "false", "same", "unsure", "ignore"]
-ANSWERS: tuple[Answer, ...] = ("real", "false", "same", "unsure", "ignore")
+ANSWERS: tuple[Answer, ...] = get_args(Answer)
 Time = Annotated[datetime, Meta(tz=True)]
 
 

@@ -8,9 +8,9 @@ from functools import wraps
 from inspect import Parameter, Signature, signature
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
-from benchlib import workspace
+from benchlib import model, workspace
 from benchlib.errors import InputError, unknown
 
 T = TypeVar("T")
@@ -28,7 +28,7 @@ Config = Annotated[Path | None, Flag("A YAML file that declares your tools.")]
 Model = Annotated[str | None, Flag("The model's name.")]
 Prompt = Annotated[str | None, Flag("A template's name, or a YAML or text file.")]
 View = Annotated[
-    Literal["source", "folder", "diff"] | None,
+    model.View | None,
     Flag("What an agent gets: the source in its prompt (default), a folder, or a pull request."),
 ]
 Repeats = Annotated[int, Flag("Attempts at each case.", least=1)]

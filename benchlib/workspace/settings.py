@@ -1,11 +1,12 @@
 """What a team states once, at the top of `benchlib.yaml`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from benchlib.files import load_yaml, schema
+from benchlib.model import View
 
 
 class Limits(Struct, frozen=True, forbid_unknown_fields=True):
@@ -20,7 +21,7 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Settings(Struct, frozen=True):
     suite: str | None = None
-    view: Literal["source", "folder", "diff"] | None = None
+    view: View | None = None
     baseline: str | None = None
     budget: Limits = Limits()
 
