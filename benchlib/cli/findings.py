@@ -52,10 +52,7 @@ def print_scores(table: Any, suite: Any, runs: Any, **rules: Any) -> None:
     unneeded = [x for x in ("only", "steadiness", "cost") if summary[x].isna().all()]
     unneeded += [x for x in ("unread", "unmapped", "missing", "note") if not summary[x].any()]
     shown = summary.drop(columns=unneeded).to_dict("records")
-    cells = (
-        [words.DASH if words.missing(x) else words.value(name, x) for name, x in row.items()]
-        for row in shown
-    )
+    cells = ([words.value(name, x) for name, x in row.items()] for row in shown)
     printing.table([{"cost": "cost ($)"}.get(x, x) for x in shown[0]], cells)
     printing.pull_requests(table)
     if len(summary) > 1:

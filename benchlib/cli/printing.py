@@ -41,6 +41,11 @@ def table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     print(*words.columns(head, rows), sep="\n")
 
 
+def _name(row: Any) -> str:
+    """A group stands under its run."""
+    return str(row.run) if words.missing(row.group) else f"- {row.group}"
+
+
 def _remarks(row: Any) -> str:
     if not (row.cases or row.missing):
         return "no case in scope"
@@ -74,7 +79,7 @@ def _triage(summary: Any) -> None:
         return
     rows = [
         (
-            row.run if words.missing(row.group) else f"- {row.group}",
+            _name(row),
             *map(words.count, (row.confirmed, row.unjudged)),
             words.percent(row.judged),
             words.interval(row.precision_min, row.precision_max),
@@ -97,7 +102,7 @@ def _triage(summary: Any) -> None:
 def pull_requests(summary: Any) -> None:
     rows = [
         (
-            row.run if words.missing(row.group) else f"- {row.group}",
+            _name(row),
             row.pull_requests,
             words.percent(row.quiet),
             *map(words.count, (row.new_findings, row.untouched_findings)),
@@ -114,7 +119,7 @@ def scores(summary: Any) -> None:
     head = "run|tp|fp|fn|tn|precision|recall|f1|f1 95% interval|f2|youden|coverage|completion|"
     rows = [
         (
-            row.run if words.missing(row.group) else f"- {row.group}",
+            _name(row),
             *map(words.count, (row.tp, row.fp, row.fn, row.tn)),
             *map(words.rate, (row.precision, row.recall, row.f1)),
             words.interval(row.f1_low, row.f1_high),

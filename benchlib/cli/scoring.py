@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec.structs import replace
-from typer import Argument, Context, Option
+from typer import Argument, Context
 
 import benchlib as bl
 from benchlib import workspace
 from benchlib.cli import findings, printing
 from benchlib.cli import options as o
 from benchlib.errors import InputError
-from benchlib.workspace.options import Gate, MinCoverage, Rules, Selection, with_options
+from benchlib.workspace.options import Flag, Gate, MinCoverage, Rules, Selection, with_options
 
 
 def load_settings(
@@ -55,7 +55,7 @@ def score(
     min_coverage: MinCoverage = None,
     reviewed: o.Reviewed = False,
     markdown: o.Markdown = None,
-    latest: Annotated[Path | None, Option(help="Write here, not to reports/latest.json.")] = None,
+    latest: Annotated[Path | None, Flag("Write here, not to reports/latest.json.")] = None,
     as_json: o.Json = False,
     *,
     matching: Rules,
@@ -94,10 +94,10 @@ def compare(
         Argument(help="Another. One alone is held against the stated baseline."),
     ] = None,
     runs: Annotated[
-        list[Path] | None, Option(help="Where named runs are. Default: fixtures/runs.")
+        list[Path] | None, Flag("Where named runs are. Default: fixtures/runs.")
     ] = None,
     of_findings: Annotated[
-        bool, Option("--findings", help="Ignore labels: did the issues that it reports change?")
+        bool, Flag("Ignore labels: did the issues that it reports change?", name="--findings")
     ] = False,
     markdown: o.Markdown = None,
     suite: o.Suite = None,

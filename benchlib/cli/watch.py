@@ -3,13 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
-
 import benchlib as bl
 from benchlib.cli import options as o
 from benchlib.cli import printing
 from benchlib.errors import InputError
-from benchlib.workspace.options import Gate, Rules, Selection, with_options
+from benchlib.workspace.options import Flag, Gate, Rules, Selection, with_options
 
 _BROKEN = {"dead", "failing", "silent", "incomplete", "overdue"}
 
@@ -34,22 +32,18 @@ def _accept(state: Any, runs: Any) -> None:
 @with_options(without=("fail_on", "seed"))
 def watch(
     runs: o.Runs = None,
-    baseline: Annotated[int, Option(min=1, help="How many of the first runs to pool.")] = 7,
+    baseline: Annotated[int, Flag("How many of the first runs to pool.", least=1)] = 7,
     pin: Annotated[
-        list[str] | None, Option(help="A run of the baseline, in place of the first ones.")
+        list[str] | None, Flag("A run of the baseline, in place of the first ones.")
     ] = None,
-    accept: Annotated[
-        bool, Option("--accept", help="Make the present level the baseline from now on.")
-    ] = False,
-    series: Annotated[str | None, Option(help="Which series, if there are several.")] = None,
-    findings: Annotated[
-        bool, Option("--findings", help="Ignore labels, and watch the issues themselves.")
-    ] = False,
-    false_alarms: Annotated[float, Option(help="The chance of any in a period.")] = 0.05,
-    period: Annotated[int, Option(min=1, help="Runs in a period.")] = 30,
+    accept: Annotated[bool, Flag("Make the present level the baseline from now on.")] = False,
+    series: Annotated[str | None, Flag("Which series, if there are several.")] = None,
+    findings: Annotated[bool, Flag("Ignore labels, and watch the issues themselves.")] = False,
+    false_alarms: Annotated[float, Flag("The chance of any in a period.")] = 0.05,
+    period: Annotated[int, Flag("Runs in a period.", least=1)] = 30,
     max_age: Annotated[
         float | None,
-        Option(help="Days until the latest run is overdue. Default: by a --fresh series' pace."),
+        Flag("Days until the latest run is overdue. Default: by a --fresh series' pace."),
     ] = None,
     markdown: o.Markdown = None,
     suite: o.Suite = None,
