@@ -279,6 +279,16 @@ def test_a_judge_gives_the_kind_and_the_sink(run, history, answer, code, at, pro
     assert said == ("model-labelled by own" if provenance else None)
 
 
+def test_a_draft_in_an_answer_that_was_cut_off_is_no_verdict(run, history):
+    Path("answer.txt").write_text(
+        '{"security_fix": false}\nOn second thought:\n{"security_fix": tr'
+    )
+    agent = {"command": "cat", "args": ["answer.txt"]}
+    Path("tools.yaml").write_text(json.dumps({"agent": {"backends": {"own": agent}}}))
+    result = run("suite", "mine", "shop", "--judge", "own", "--config", "tools.yaml", "--limit", 1)
+    assert (result.code, "no verdict in the answer" in result.err) == (1, True)
+
+
 def test_recent_changes_are_those_of_the_main_line(run, repo, store):
     start = repo.commit({"a.py": STORE})
     repo.git("checkout", "-qb", "topic")
