@@ -19,7 +19,8 @@ from benchlib.report.objects import judged_html, outcome_html
 from benchlib.report.source import source_styles
 from benchlib.stats.ranks import ALL_PAIRS_UP_TO, pairs_to_test, ranked
 from benchlib.stats.rows import as_rows, by_run
-from benchlib.stats.summary import in_scope, uncleared
+from benchlib.stats.scores import uncleared
+from benchlib.stats.summary import in_scope
 from benchlib.suites.filters import FILTERS
 
 CASES_PER_PAGE = 20

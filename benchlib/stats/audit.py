@@ -13,13 +13,15 @@ import pandas as pd
 
 from benchlib.scoring.metrics import Array, divide
 from benchlib.stats import words
-from benchlib.stats.intervals import share_interval
-from benchlib.stats.rows import Rows, codes, take
+from benchlib.stats.intervals import Groups, share_interval
+from benchlib.stats.rows import Rows, codes, firsts, take
 
-COLUMNS = (
-    *("model_labelled", "precision_audited", "precision_audited_low", "precision_audited_high"),
-    *("audited_real", "wrongly_real", "audited_false", "wrongly_false"),
-)
+NO_MODEL = {  # the columns of a summary, where no decision is a model's
+    "model_labelled": 0,
+    **dict.fromkeys(("precision_audited", "precision_audited_low", "precision_audited_high"), nan),
+    **dict.fromkeys(("audited_real", "wrongly_real", "audited_false", "wrongly_false"), 0),
+}
+COLUMNS = tuple(NO_MODEL)
 
 
 def _effective_size(weights: Array) -> float:
@@ -35,7 +37,8 @@ def sample_share(weights: Array, truths: Array, rest: float = inf) -> tuple[floa
     excess = max(variance * size / (share * (1 - share)), 1) if 0 < truths.mean() < 1 else 1
     # Both the sample and the rest are off the true rate by chance.
     size = 1 / (1 / size + 1 / rest) / excess
-    return share, *share_interval(np.array([share * size]), np.array([size]))
+    low, high = share_interval(np.array([share * size]), np.array([size]), Groups.one(1))
+    return share, low.item(), high.item()
 
 
 def _stratified(weights: Array, said: Array, truths: Array, strata: Array) -> Array:
@@ -73,10 +76,10 @@ def audited(rows: Rows) -> dict[str, float]:
     weight = real + rows["fp"]
     by_model = pd.notna(rows["prediction"]) & (weight > 0)
     if not by_model.any():
-        return dict(zip(COLUMNS, (0, nan, nan, nan, 0, 0, 0, 0), strict=True))
+        return NO_MODEL
     own = take(rows, by_model)
     decision = codes(own["prediction"])
-    own = take(own, np.unique(decision, return_index=True)[1])
+    own = take(own, firsts(decision))
     said = own["predicted"] == "real"
     truths = np.where(pd.isna(own["audited"]), nan, own["audited"] == "real")
     drawn, precision = ~np.isnan(truths), np.full(3, nan)

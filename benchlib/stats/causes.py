@@ -9,9 +9,19 @@ import pandas as pd
 from benchlib.scoring.metrics import Array
 from benchlib.stats.checks import Check
 from benchlib.stats.paired import ALPHA, FEWEST_UNITS, Test, paired_test, verdict_of
-from benchlib.stats.rows import Mask, Rows, answered, codes, counts, failures_as_wrong, take, total
+from benchlib.stats.rows import (
+    Mask,
+    Rows,
+    answered,
+    codes,
+    counts,
+    failures_as_wrong,
+    firsts,
+    take,
+    total,
+)
+from benchlib.stats.scores import supposing
 from benchlib.stats.significance import holm, shuffle_test
-from benchlib.stats.summary import supposing
 
 
 def both_answered(rows: Rows) -> Mask:
@@ -54,7 +64,7 @@ def flips(rows: Rows) -> pd.DataFrame:
     """Labels that the runs got right in different shares of their repeats, the worst first."""
     rows = take(rows, pd.notna(rows["label"]))
     labels, sides = codes(rows["case"], rows["label"]), rows["side"]
-    first = np.unique(labels, return_index=True)[1]
+    first = firsts(labels)
     old, new = (_right(rows, labels, side).round(9) for side in (0, 1))
     # Runs scored under different filters may not both have every label of a project.
     shared = (np.bincount(labels, sides) > 0) & (np.bincount(labels, 1 - sides) > 0)

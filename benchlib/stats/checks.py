@@ -12,8 +12,8 @@ import numpy as np
 from benchlib.scoring.metrics import COUNTS, RATES, Array, divide, mean_rate
 from benchlib.stats import words
 from benchlib.stats.evidence import Evidence, Finds
-from benchlib.stats.rows import Mask
-from benchlib.stats.significance import Codes, shuffle_test, slopes, smallest_p_value, two_sided
+from benchlib.stats.rows import Codes, Mask
+from benchlib.stats.significance import shuffle_test, slopes, smallest_p_value, two_sided
 
 # Each check's part of the false alarms, among the checks that could fail at all.
 _WEIGHTS = dict.fromkeys(RATES, 10) | {

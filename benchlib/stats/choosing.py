@@ -24,12 +24,12 @@ from benchlib.scoring.verdicts import Judge
 from benchlib.stats import words
 from benchlib.stats.advice import advice, gaps, objections
 from benchlib.stats.coverage import MIN_COVERAGE
-from benchlib.stats.intervals import estimate
+from benchlib.stats.intervals import Groups
 from benchlib.stats.nights import latest_runs
 from benchlib.stats.paired import FEWEST_UNITS, paired_test, verdict_of
 from benchlib.stats.rows import Rows, as_rows, choose_metric, counts, pair_up, take, total
+from benchlib.stats.scores import by_unit, supposing, uncleared
 from benchlib.stats.screening import Screen, Voter, screen
-from benchlib.stats.summary import counts_by_class, supposing, uncleared
 from benchlib.suites.load import SuiteLike
 from benchlib.workspace.options import Gate
 
@@ -222,7 +222,9 @@ def _held_out(
 
 def _estimate(parts: Sequence[Rows], metric: str) -> tuple[float, float, float]:
     rows = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    return estimate(metric, counts_by_class(take(rows, rows["attempts"] > 0)))
+    rows = take(rows, rows["attempts"] > 0)
+    value, low, high = by_unit(rows, Groups.one(len(rows["case"]))).estimate(metric)
+    return value.item(), low.item(), high.item()
 
 
 def _front(

@@ -21,7 +21,8 @@ from benchlib.stats.outcome import FAILED, NOT_MEASURED, Outcome, Reason
 from benchlib.stats.pair import Pair, TwoRuns
 from benchlib.stats.paired import ALPHA, FEWEST_UNITS, Test, paired_test, to_settle, verdict_of
 from benchlib.stats.rows import counts
-from benchlib.stats.summary import stability, supposing
+from benchlib.stats.scores import supposing
+from benchlib.stats.summary import stability
 from benchlib.workspace.options import Gate
 
 

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from math import nan
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from benchlib.scoring.table import FEWEST_SAMPLED
-from benchlib.stats.rows import Rows
+from benchlib.stats.rows import Mask, Rows
 
 MIN_COVERAGE = 0.9
 
@@ -52,10 +53,19 @@ _WHY = {
 }
 
 
-def coverage_of(rows: Rows) -> Coverage:
+def holding(rows: Rows) -> Mask:
     """One attempt is enough to hold a case, also a failed one: that is the tool's own result."""
+    return np.asarray((rows["attempts"] > 0) & ~rows["missing"])
+
+
+def covering(rows: Rows) -> Mask:
+    """Rows that show a run to cover their language, however few of its cases it holds."""
+    return np.asarray((rows["attempts"] > 0) | rows["missing"] | (rows["status"] == "not_sampled"))
+
+
+def coverage_of(rows: Rows) -> Coverage:
     absent = rows["missing"]
-    held = frozenset(rows["case"][(rows["attempts"] > 0) & ~absent])
+    held = frozenset(rows["case"][holding(rows)])
     statuses = zip(rows["case"][absent], rows["status"][absent], strict=True)
     missing = {case: _WHY[status] for case, status in statuses if case not in held}
     undrawn = frozenset(rows["case"][(rows["status"] == "not_sampled") & ~absent])
@@ -64,9 +74,7 @@ def coverage_of(rows: Rows) -> Coverage:
 
 
 def languages_of(rows: Rows) -> set[str]:
-    """The languages that a run covers, however few of their cases it holds."""
-    covered = (rows["attempts"] > 0) | rows["missing"] | (rows["status"] == "not_sampled")
-    return set(rows["language"][covered])
+    return set(rows["language"][covering(rows)])
 
 
 def side_by_side(

@@ -14,8 +14,19 @@ from benchlib.model import UNKNOWN_SOURCE
 from benchlib.scoring.decided import POOL_FOUND, POOL_MISSED
 from benchlib.scoring.metrics import COUNTS, Array
 from benchlib.stats.coverage import coverage_of
-from benchlib.stats.rows import Mask, Rows, answered, as_rows, by_run, codes, outcomes, take
-from benchlib.stats.significance import Codes, mean_of
+from benchlib.stats.rows import (
+    Codes,
+    Mask,
+    Rows,
+    answered,
+    as_rows,
+    by_run,
+    codes,
+    firsts,
+    outcomes,
+    take,
+)
+from benchlib.stats.significance import mean_of
 
 _EFFORT = ["attempts", "completed", "first_try", "cost", "seconds"]
 
@@ -49,11 +60,6 @@ def without_labels(verdicts: pd.DataFrame, findings: pd.DataFrame) -> pd.DataFra
     return pd.concat([table, unmapped], ignore_index=True) if len(unmapped) else table
 
 
-def _firsts(numbers: Codes) -> Codes:
-    """The first row that has each number."""
-    return np.unique(numbers, return_index=True)[1]
-
-
 class Attempts:
     """All attempts of some runs, as arrays with a column for each run and repeat.
 
@@ -66,17 +72,17 @@ class Attempts:
         rows = as_rows(verdicts)
         rows = take(rows, (rows["attempts"] > 0) & (missing_as_failed | ~rows["missing"]))
         self._column = codes(rows["run"], rows["repeat"])
-        owners = rows["run"][_firsts(self._column)]
+        owners = rows["run"][firsts(self._column)]
         self._width = len(owners)
         self.columns = {run: np.flatnonzero(owners == run) for run in self.runs}
         case, self.cases = pd.factorize(rows["case"])
-        self.units = codes(rows["unit"][_firsts(case)])
+        self.units = codes(rows["unit"][firsts(case)])
         cell = codes(case, rows["vuln_class"])
-        self.case_of = case[_firsts(cell)]
-        self.first_cells = _firsts(self.case_of)
+        self.case_of = case[firsts(cell)]
+        self.first_cells = firsts(self.case_of)
         self.groups = {
-            "language": pd.factorize(rows["language"][_firsts(cell)], sort=True),
-            "class": pd.factorize(rows["vuln_class"][_firsts(cell)], sort=True),
+            "language": pd.factorize(rows["language"][firsts(cell)], sort=True),
+            "class": pd.factorize(rows["vuln_class"][firsts(cell)], sort=True),
         }
         self.is_pull_request = np.bincount(case, pd.notna(rows["change"])) > 0
         self.by_class = "mean" in rows["overall"][:1]
@@ -134,7 +140,7 @@ class Attempts:
         flaw = codes(own["case"], own["label"], own["decision"])
         found = (rows["outcome"] == "tp") | (rows["reason"] == POOL_FOUND)
         self.flaws_found = (self._sum(flaw, found, known) > 0).astype(float)
-        first = _firsts(flaw)
+        first = firsts(flaw)
         self.flaw_cells, self.flaw_triaged = cell[known][first], triaged[known][first]
         told = take(rows, rows["reason"] == "confirmed")
         places = zip(told["decision"], told["path"], told["line"], strict=True)
@@ -146,7 +152,7 @@ class Attempts:
         """The unjudged issues of each attempt. Most come up once, so a table would be too large."""
         told = np.flatnonzero(pd.notna(rows["issue"]))
         issue, self.issue_ids = pd.factorize(rows["issue"][told])
-        first = told[_firsts(issue)]
+        first = told[firsts(issue)]
         self.issue_cells, self.issue_paths = cell[first], rows["path"][first]
         order = np.argsort(self._column[told], kind="stable")
         ends = np.bincount(self._column[told], minlength=self._width).cumsum()

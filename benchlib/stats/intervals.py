@@ -4,15 +4,16 @@ Wilson's interval on an effective sample size (Korn and Graubard), so it is neve
 at 0 or 1. Differences and means of rates combine their parts' intervals (Newcombe's method).
 """
 
-from math import hypot, isnan, nan, sqrt
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from benchlib.scoring.metrics import Array, four_counts, mean_rate, rate
+from benchlib.scoring.metrics import Array, divide, four_counts, rate
 
 Z = NormalDist().inv_cdf(0.975)
-Interval = tuple[float, float]
+Interval = tuple[Array, Array]  # the low ends and the high ends
 
 # An F score is a rising function of a plain share, tp / (tp + a fp + b fn).
 _PLAIN = {
@@ -24,64 +25,109 @@ _PLAIN = {
 }
 
 
-def t_quantile(units: int) -> float:
+class Groups(NamedTuple):
+    """Says which group each row is in, so that thousands of groups are worked out at once."""
+
+    of_row: NDArray[np.intp]
+    size: int
+
+    @staticmethod
+    def one(rows: int) -> "Groups":
+        return Groups(np.zeros(rows, np.intp), 1)
+
+    def among(self, rows: NDArray[np.bool_] | NDArray[np.intp]) -> "Groups":
+        return Groups(self.of_row[rows], self.size)
+
+    def sum(self, values: Array | NDArray[np.bool_]) -> Array:
+        """For each group. A table is summed column by column."""
+        if values.ndim == 2:
+            return np.column_stack([self.sum(column) for column in values.T])
+        return np.bincount(self.of_row, values, self.size).astype(float)
+
+    def any(self, values: Array | NDArray[np.bool_]) -> NDArray[np.bool_]:
+        return self.sum(values != 0) > 0
+
+    def mean(self, values: Array) -> Array:
+        """Of the values that are defined."""
+        defined = ~np.isnan(values)
+        return divide(self.sum(np.where(defined, values, 0)), self.sum(defined))
+
+
+def t_quantile(units: ArrayLike) -> Array:
     """The 97.5% point for a variance that was estimated from this many units."""
-    if units > 1000:
-        return Z
+    units = np.asarray(units)
+    if (units > 1000).all():  # which spares a large suite the import
+        return np.full(units.shape, Z)
     from scipy.special import stdtrit
 
-    return float(stdtrit(max(units - 1, 1), 0.975))
+    return np.where(units > 1000, Z, stdtrit(np.maximum(units - 1, 1), 0.975))
 
 
-def share_interval(hits: Array, trials: Array) -> Interval:
+def share_interval(hits: Array, trials: Array, groups: Groups) -> Interval:
     """`hits` and `trials` have one entry for each independent unit."""
-    hits, trials = hits[trials > 0], trials[trials > 0]
-    size, units = float(trials.sum()), len(trials)
-    if not units:
-        return nan, nan
-    share = min(float(hits.sum()) / size, 1.0)
-    variance = float(((hits - share * trials) ** 2).sum()) / size**2
-    if units > 1 and trials.max() > 1 + 1e-9 and variance > 1e-15:
-        variance *= units / (units - 1) * (t_quantile(units) / Z) ** 2
-        size = min(size, share * (1 - share) / variance)
+    tried = trials > 0
+    hits, trials, groups = hits[tried], trials[tried], groups.among(tried)
+    units = groups.sum(trials > 0)
+    size = np.where(units > 0, groups.sum(trials), np.nan)
+    share = np.minimum(groups.sum(hits) / size, 1.0)
+    variance = groups.sum((hits - share[groups.of_row] * trials) ** 2) / size**2
+    clustered = (units > 1) & groups.any(trials > 1 + 1e-9) & (variance > 1e-15)
+    units, variance = units[clustered], variance[clustered]
+    variance *= units / (units - 1) * (t_quantile(units) / Z) ** 2
+    size[clustered] = np.minimum(size[clustered], (share * (1 - share))[clustered] / variance)
     centre = share + Z**2 / (2 * size)
-    spread = Z * sqrt(share * (1 - share) / size + Z**2 / (4 * size**2))
+    spread = Z * np.sqrt(share * (1 - share) / size + Z**2 / (4 * size**2))
     scale = 1 + Z**2 / size
-    return max((centre - spread) / scale, 0.0), min((centre + spread) / scale, 1.0)
+    return np.maximum((centre - spread) / scale, 0.0), np.minimum((centre + spread) / scale, 1.0)
 
 
-def rate_interval(name: str, counts: Array) -> Interval:
+def _joined_f_interval(name: str, counts: Array, groups: Groups) -> Interval:
+    """With confirmed findings, precision and recall rest on different ones. This errs wide."""
+    weight = 1 if name == "f1" else 4
+    ends = []
+    precision, recall = (rate_interval(part, counts, groups) for part in ("precision", "recall"))
+    for p, r in zip(precision, recall, strict=True):
+        below = weight * p + r
+        ends.append((1 + weight) * p * r / np.where(below == 0, 1, below))
+    return ends[0], ends[1]
+
+
+def rate_interval(name: str, counts: Array, groups: Groups) -> Interval:
     """`counts` is units x counts."""
-    if name in ("f1", "f2") and counts[:, 4:].any():
-        # Precision and recall then rest on different findings. Joining their ends errs wide.
-        weight = 1 if name == "f1" else 4
-        ends = zip(rate_interval("precision", counts), rate_interval("recall", counts), strict=True)
-        low, high = ((1 + weight) * p * r / ((weight * p + r) or 1) for p, r in ends)
-        return low, high
-    counts = four_counts(name, counts)
     if name == "youden":
-        recall, fpr = (float(rate(part, counts.sum(0))) for part in ("recall", "fpr"))
-        (r_low, r_high), (f_low, f_high) = (rate_interval(p, counts) for p in ("recall", "fpr"))
-        value = recall - fpr
-        return value - hypot(recall - r_low, f_high - fpr), value + hypot(
-            r_high - recall, fpr - f_low
-        )
+        recall, fpr = (rate(part, groups.sum(counts)) for part in ("recall", "fpr"))
+        recall_low, recall_high = rate_interval("recall", counts, groups)
+        fpr_low, fpr_high = rate_interval("fpr", counts, groups)
+        below = np.hypot(recall - recall_low, fpr_high - fpr)
+        above = np.hypot(recall_high - recall, fpr - fpr_low)
+        return recall - fpr - below, recall - fpr + above
     top, bottom, lift = _PLAIN[name]
-    low, high = share_interval(counts[:, top], counts @ np.array(bottom))
-    return lift * low / (1 + (lift - 1) * low), lift * high / (1 + (lift - 1) * high)
+    plain = four_counts(name, counts)
+    low, high = share_interval(plain[:, top], plain @ np.array(bottom), groups)
+    low, high = lift * low / (1 + (lift - 1) * low), lift * high / (1 + (lift - 1) * high)
+    if name in ("f1", "f2") and counts[:, 4:].any():
+        confirmed = groups.any(counts[:, 4])
+        low, high = np.where(confirmed, _joined_f_interval(name, counts, groups), (low, high))
+    return low, high
 
 
-def estimate(name: str, classes: list[Array]) -> tuple[float, float, float]:
-    """A rate and its interval: the mean over `classes`, each units x counts. Pooled is one."""
-    totals = np.array([counts.sum(0) for counts in classes] or np.zeros((0, 4)))
-    value = float(mean_rate(name, totals))
-    if isnan(value):
-        return nan, nan, nan
-    parts = [
-        (own, *rate_interval(name, counts))
-        for own, counts in zip(rate(name, totals), classes, strict=True)
-        if not isnan(own)
-    ]
-    below = hypot(*(own - low for own, low, _ in parts)) / len(parts)
-    above = hypot(*(high - own for own, _, high in parts)) / len(parts)
-    return value, value - below, value + above
+class Units(NamedTuple):
+    """Counts by independent unit. A group's score is the mean over its classes; pooled is one."""
+
+    counts: Array  # units x counts
+    classes: Groups  # of the units
+    groups: Groups  # of the classes
+
+    def score(self, name: str) -> Array:
+        return self.groups.mean(rate(name, self.classes.sum(self.counts)))
+
+    def estimate(self, name: str) -> tuple[Array, Array, Array]:
+        """Each group's score, and the ends of its interval."""
+        rates = rate(name, self.classes.sum(self.counts))
+        low, high = rate_interval(name, self.counts, self.classes)
+        defined = ~np.isnan(rates)
+        groups, classes = self.groups.among(defined), self.groups.sum(defined)
+        below = divide(np.sqrt(groups.sum((rates - low)[defined] ** 2)), classes)
+        above = divide(np.sqrt(groups.sum((high - rates)[defined] ** 2)), classes)
+        value = self.groups.mean(rates)
+        return value, value - below, value + above

@@ -146,7 +146,7 @@ def paired_test(a: Array, b: Array, metric: str, seed: int = 0, resamples: int =
     pair = (b, a) if mirrored else (a, b)
     differences = _bootstrap(*pair, metric, seed, resamples) * (-1 if mirrored else 1)
     # Plain percentiles are too narrow with few units; this widens them as Student's t would.
-    reach = sqrt(units / (units - 1)) * t_quantile(units)
+    reach = sqrt(units / (units - 1)) * float(t_quantile(units))
     tail = NormalDist().cdf(-reach)
     low, high = map(float, np.quantile(differences, [tail, 1 - tail]).round(12) + 0.0)
     # A paired permutation test, which swaps the two runs within units.

@@ -7,7 +7,6 @@ from math import isnan
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
@@ -27,6 +26,7 @@ from benchlib.stats.rows import (
     choose_metric,
     codes,
     counts,
+    firsts,
     for_triage,
     measurable,
     need_labels,
@@ -36,7 +36,8 @@ from benchlib.stats.rows import (
     total,
     triaged_without_safe_labels,
 )
-from benchlib.stats.summary import summarize, uncleared
+from benchlib.stats.scores import uncleared
+from benchlib.stats.summary import summarize
 from benchlib.suites.load import SuiteLike, as_suite
 from benchlib.workspace.options import Gate
 
@@ -162,7 +163,7 @@ def _usable(metric: str, verdicts: pd.DataFrame) -> str:
 def _flag_everything(rows: Rows, metric: str) -> float:
     """The score of a tool that flags every label of the run's languages, and nothing else."""
     rows = take(rows, pd.notna(rows["label"]) & ((rows["attempts"] > 0) | rows["missing"]))
-    rows = take(rows, np.unique(codes(rows["case"], rows["label"]), return_index=True)[1])
+    rows = take(rows, firsts(codes(rows["case"], rows["label"])))
     flaws = rows["vulnerable"].astype(float)
     return total(rows | {"tp": flaws, "fp": 1 - flaws, "fn": flaws * 0, "tn": flaws * 0}, metric)
 

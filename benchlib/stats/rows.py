@@ -17,6 +17,7 @@ from benchlib.scoring.metrics import COUNTS, RATES, Array, mean_rate
 
 Rows = dict[str, NDArray[Any]]
 Mask = NDArray[np.bool_]
+Codes = NDArray[np.intp]
 _COLUMNS = (
     *("case", "unit", "language", "label", "vulnerable", "vuln_class", "label_digest"),
     *("source_digest", "repeat", "status", "outcome", "reason", "finding", "attempts"),
@@ -105,15 +106,20 @@ def by_run(verdicts: pd.DataFrame) -> dict[str, Rows]:
     return {name: take(rows, np.flatnonzero(runs == run)) for run, name in enumerate(names)}
 
 
-def codes(*columns: NDArray[Any]) -> NDArray[np.intp]:
+def codes(*columns: NDArray[Any]) -> Codes:
     """Numbers from 0, equal for the rows that agree in every column."""
-    joint: NDArray[np.intp] = pd.factorize(columns[0])[0]
-    if len(columns) == 1 and (joint < 0).any():  # a missing value gets a number too
+    joint: Codes = pd.factorize(columns[0])[0]
+    if (joint < 0).any():  # a missing value gets a number too
         joint = pd.factorize(joint)[0]
     for column in columns[1:]:
         own, values = pd.factorize(column)
         joint = pd.factorize(joint * (len(values) + 1) + own + 1)[0]
     return joint
+
+
+def firsts(numbers: Codes) -> Codes:
+    """The first row that has each number."""
+    return np.unique(numbers, return_index=True)[1]
 
 
 def failed(rows: Rows) -> Mask:
@@ -144,7 +150,7 @@ def per_pass(rows: Rows) -> Array:
     """For each row of a run, 1 over the number of attempts at its case."""
     attempts = codes(rows["case"], rows["repeat"])
     cases = codes(rows["case"])
-    repeats = np.bincount(cases[np.unique(attempts, return_index=True)[1]])
+    repeats = np.bincount(cases[firsts(attempts)])
     return np.asarray(1 / repeats[cases])
 
 
@@ -162,7 +168,7 @@ def pooled(runs: Sequence[Rows]) -> Rows:
     rows = {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
     rows = take(rows, (rows["attempts"] > 0) & ~rows["missing"])
     cases = codes(rows["case"])
-    first_of_run = np.unique(codes(cases, rows["run"]), return_index=True)[1]
+    first_of_run = firsts(codes(cases, rows["run"]))
     holders = np.bincount(cases[first_of_run])[cases]
     return rows | {count: rows[count] / holders for count in (*COUNTS, "confirmed", "unjudged")}
 
@@ -200,11 +206,11 @@ def pair_up(a: Rows, b: Rows, keep_missing: bool = False) -> tuple[Rows, dict[st
     rows = take(rows, kept & (rows["attempts"] > 0))
     # The baseline's units hold for both, should the suite have been regrouped between scorings.
     cases = codes(rows["case"])
-    rows["unit"] = codes(rows["unit"][np.unique(cases, return_index=True)[1]])[cases]
+    rows["unit"] = codes(rows["unit"][firsts(cases)])[cases]
     return rows, dict(sorted(left_out.items()))
 
 
-def _sums(rows: Rows, values: list[Array], classes: NDArray[np.intp]) -> tuple[Array, Array]:
+def _sums(rows: Rows, values: list[Array], classes: Codes) -> tuple[Array, Array]:
     units = codes(rows["unit"])
     shape = (2, units.max(initial=-1) + 1, classes.max(initial=0) + 1)
     cells = (rows["side"] * shape[1] + units) * shape[2] + classes
@@ -213,7 +219,7 @@ def _sums(rows: Rows, values: list[Array], classes: NDArray[np.intp]) -> tuple[A
     return a, b
 
 
-def classes_of(rows: Rows) -> NDArray[np.intp]:
+def classes_of(rows: Rows) -> Codes:
     """All rows are of one class, unless the profile averages over classes."""
     if "mean" in rows["overall"][:1]:
         return np.asarray(pd.factorize(rows["vuln_class"], sort=True, use_na_sentinel=False)[0])

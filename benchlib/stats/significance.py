@@ -15,9 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchlib.scoring.metrics import Array, mean_rate
-from benchlib.stats.rows import Mask
+from benchlib.stats.rows import Codes, Mask
 
-Codes = NDArray[np.intp]
 _MOST_SHUFFLES = 50_000  # that are worked out for all units together; beyond that, a sample
 _MOST_TOTALS = 20_000  # in the exact distribution; beyond that, the saddlepoint approximation
 _DUST = 1e-9

@@ -1,8 +1,7 @@
 """Verdicts to scores."""
 
 import warnings
-from collections.abc import Iterator, Sequence
-from math import nan
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,191 +13,32 @@ from benchlib.files.schema import key_name
 from benchlib.model import Run, Suite
 from benchlib.readers.runs import RunsLike, as_runs
 from benchlib.scoring import score
-from benchlib.scoring.decided import POOL_FOUND, POOL_MISSED
-from benchlib.scoring.metrics import COUNTS, RATES, Array, divide
+from benchlib.scoring.metrics import COUNTS, RATES, divide
 from benchlib.stats import audit
-from benchlib.stats.coverage import MIN_COVERAGE, coverage_of, languages_of
-from benchlib.stats.intervals import estimate, share_interval
-from benchlib.stats.rows import (
-    Mask,
-    Rows,
-    answered,
-    as_rows,
-    by_run,
-    classes_of,
-    codes,
-    counted,
-    failed,
-    per_pass,
-    refuse_doubles,
-    take,
-    total,
-    triaged_without_safe_labels,
-)
+from benchlib.stats.intervals import Groups
+from benchlib.stats.rows import Rows, answered, as_rows, by_run, codes, firsts, refuse_doubles, take
+from benchlib.stats.scores import BOUNDS, PULL_REQUESTS, scores
 from benchlib.suites.load import SuiteLike, as_suite
 
 GROUPS = ("language", "vuln_class", "tag", "tier", "difficulty", "proof", "provenance", "case")
 _SPELLINGS = {"class": "vuln_class", "tags": "tag", "equivalence_tier": "tier", "lang": "language"}
 _MEASURES = (*RATES, "pair_accuracy")
 _SHARES = ["repeats", "flip_rate", "found_in_all", "found_in_any"]
-_BOUNDS = ("confirmed", "judged", "precision_min", "precision_max", "f1_min", "pool_recall")
-_PULL_REQUESTS = ("pull_requests", "new_findings", "untouched_findings", "quiet")
 COLUMNS = (
     *("run", "group", *COUNTS, *_MEASURES, "coverage", "completion", "partial", "cases"),
     *("missing", "own_coverage", "incomplete", "languages_left_out", "first_try", "uncleared"),
     *("unjudged", "extra", "unmapped", "cost_per_tp", "seconds_per_tp"),
     *("cost", "seconds", "cost_per_case", "seconds_per_case"),
     *(f"{name}_{end}" for name in _MEASURES for end in ("low", "high")),
-    *_BOUNDS,
+    *BOUNDS,
     *audit.COLUMNS,
-    *_PULL_REQUESTS,
+    *PULL_REQUESTS,
     *("sample", "stopped_early", "signature"),
 )
 
 
 def in_scope(verdicts: pd.DataFrame) -> pd.DataFrame:
     return verdicts[verdicts["attempts"] > 0]
-
-
-def counts_by_class(rows: Rows) -> list[Array]:
-    """Counts by independent unit: for each class if the profile averages them, else pooled."""
-    classes = classes_of(rows)
-    parts: list[Any] = []
-    for chosen in (classes == number for number in np.unique(classes)):
-        units = codes(rows["unit"][chosen])
-        parts.append(np.column_stack([np.bincount(units, x[chosen]) for x in counted(rows)]))
-    return parts
-
-
-def _pair_accuracy(rows: Rows) -> tuple[float, float, float]:
-    """The share of whole pairs in which every flaw is found and the fixed side is cleared."""
-    if not len(rows["case"]):
-        return nan, nan, nan
-    cases, attempts = codes(rows["case"]), codes(rows["case"], rows["repeat"])
-    flawed = np.bincount(cases, rows["vulnerable"]) > 0
-    labelled, right = pd.notna(rows["label"]), rows["tp"] + rows["tn"]
-    # Beside a flaw that was found, a further finding does not undo the pair.
-    spare = flawed[cases] & (~labelled | (rows["reason"] == "duplicate"))
-    spoilt = np.bincount(attempts, (right == 0) & ~spare & (labelled | (rows["fp"] > 0))) > 0
-    # Each right row of an attempt carries the weight of its repeat, so their mean is that weight.
-    share = right / np.maximum(np.bincount(attempts, right > 0), 1)[attempts]
-    solved = np.bincount(cases, share * ~spoilt[attempts])
-    pairs = codes(rows["pair"][np.unique(cases, return_index=True)[1]])
-    whole = (np.bincount(pairs, flawed) > 0) & (np.bincount(pairs, ~flawed) > 0)
-    both = np.ones(len(whole))
-    np.multiply.at(both, pairs, solved)
-    both = both[whole]
-    return float(both.mean()) if whole.any() else nan, *share_interval(both, np.ones(len(both)))
-
-
-def uncleared(rows: Rows) -> Array:
-    """Each row's share of a safe label that failures left with no verdict, and so in no count."""
-    lost = failed(rows) & pd.notna(rows["label"]) & ~rows["vulnerable"]
-    if not lost.any():
-        return np.zeros(len(lost))
-    labels = codes(rows["run"], rows["case"], rows["label"])
-    unanswered = np.maximum(1 - np.bincount(labels, rows["tn"] + rows["fp"]), 0).round(9)
-    return np.asarray(lost * (unanswered / np.maximum(np.bincount(labels, lost), 1))[labels])
-
-
-def supposing(rows: Rows, real: Mask | bool) -> Rows:
-    """The rows if these unjudged findings were real, and the other unjudged ones false."""
-    right = rows["unjudged"] * real
-    return rows | {
-        "confirmed": rows["confirmed"] + right,
-        "fp": rows["fp"] + rows["unjudged"] - right,
-    }
-
-
-def _pool_recall(rows: Rows) -> float:
-    """A flaw counts if any repeat has it. Averaged, confirming one that a tool has in only one
-    repeat of three would lower that tool's score."""
-    in_pool = (rows["reason"] == POOL_FOUND) | (rows["reason"] == POOL_MISSED)
-    if not in_pool.any():
-        return nan
-    flaws = in_pool | rows["vulnerable"]
-    which = codes(*(rows[name][flaws] for name in ("case", "label", "decision")))
-    found = (rows["reason"] == POOL_FOUND) | (rows["outcome"] == "tp")
-    return float((np.bincount(which, found[flaws]) > 0).mean())
-
-
-def _bounds(rows: Rows) -> dict[str, float]:
-    """What is known of one run beyond the suite's own labels."""
-    judged = (rows["tp"] + rows["confirmed"] + rows["fp"] + rows["ignored"]).sum()
-    worst = supposing(rows, False)
-    least = total(worst, "precision")
-    values = (
-        rows["confirmed"].sum(),
-        divide(judged, judged + rows["unjudged"].sum()),
-        least,
-        total(supposing(rows, True), "precision") if rows["unjudged"].any() else least,
-        total(worst, "f1") if rows["vulnerable"].any() else nan,
-        _pool_recall(rows),
-    )
-    return dict(zip(_BOUNDS, map(float, values), strict=True))
-
-
-def _pull_requests(rows: Rows) -> dict[str, float]:
-    """Means over the pull requests. One that was never answered in full is not quiet."""
-    if not (chosen := pd.notna(rows["change"])).any():
-        return dict.fromkeys(_PULL_REQUESTS, nan) | {"pull_requests": 0}
-    rows = take(rows, chosen)
-    table = pd.DataFrame({name: rows["change"] == name for name in ("new", "untouched", "unread")})
-    table["unread"] |= ~answered(rows)
-    attempts = table.groupby([rows["case"], rows["repeat"]]).sum()
-    told = attempts[(attempts["unread"] == 0) | (attempts["new"] > 0)]
-    cases = told.assign(quiet=told["new"] == 0).groupby(level=0).mean()
-    total = len(set(rows["case"]))
-    quiet = cases["quiet"].sum() / total if len(cases) else nan
-    values = total, cases["new"].mean(), cases["untouched"].mean(), quiet
-    return dict(zip(_PULL_REQUESTS, values, strict=True))
-
-
-def _scores(everything: Rows, measures: Sequence[str], whole_run: bool) -> dict[str, Any]:
-    rows = take(everything, everything["attempts"] > 0)
-    row: dict[str, Any] = {x: round(float(rows[x].sum()), 9) for x in (*COUNTS, "unjudged")}
-    row |= _bounds(rows)
-    row["extra"] = round(float(per_pass(rows) @ rows["extra"]), 9) if rows["extra"].any() else 0.0
-    row["tp"] = round(row["tp"] + row["confirmed"], 9)
-    row |= audit.audited(rows)
-    row |= _pull_requests(rows)
-    classes, decided = counts_by_class(rows), pd.notna(rows["decision"])
-    for name in measures:
-        if name == "pair_accuracy":
-            measured = _pair_accuracy(take(rows, pd.notna(rows["pair"]) & ~decided))
-        elif name in ("f1", "f2") and decided.any() and not rows["vulnerable"].any():
-            measured = nan, nan, nan  # there is no recall to join precision with
-        elif name in ("fpr", "youden") and triaged_without_safe_labels(rows):
-            measured = nan, nan, nan
-        else:
-            measured = estimate(name, classes)
-        row[name], row[f"{name}_low"], row[f"{name}_high"] = measured
-    mapped, held = everything["status"] != "unmapped", coverage_of(everything)
-    others = set(everything["language"][mapped]) - languages_of(everything)
-    row |= {
-        "cases": len(set(rows["case"])),
-        "coverage": len(held.held) / (len(set(everything["case"][mapped])) or nan),
-        "missing": len(held.missing),
-        "own_coverage": held.share,
-        "incomplete": held.stopped or held.share < MIN_COVERAGE - 1e-9,
-        "sample": len(set(rows["unit"])) if everything["sample"].any() else 0,
-        "stopped_early": held.stopped,
-        "languages_left_out": ", ".join(sorted(others)),
-        "uncleared": round(float(uncleared(rows).sum()), 9),
-        "partial": bool((rows["status"] != "ok").any() or (whole_run and rows["partial"].any())),
-        "unmapped": int((~mapped).sum()),
-        "signature": everything["signature"][0],
-    }
-    for name, column in (("completion", "completed"), ("first_try", "first_try")):
-        row[name] = round(float(divide(rows[column].sum(), rows["attempts"].sum())), 9)
-    # Every attempt is paid for, failed ones too, so this counts true positives over all repeats.
-    for spent in ("cost", "seconds"):
-        known = ~np.isnan(rows[spent])
-        found = (rows["outcome"][known] == "tp").sum()
-        row[spent] = round(float(rows[spent][known].sum()), 9) if known.any() else nan
-        row[f"{spent}_per_tp"] = float(divide(row[spent], found))
-        row[f"{spent}_per_case"] = float(divide(row[spent], rows["attempts"][known].sum()))
-    return row
 
 
 def _key(name: str, verdicts: pd.DataFrame) -> str:
@@ -211,18 +51,29 @@ def _key(name: str, verdicts: pd.DataFrame) -> str:
     return name
 
 
-def _groups(verdicts: pd.DataFrame, keys: list[str]) -> Iterator[tuple[list[Any], Any]]:
-    """Each run's values of the keys, and the positions of their rows."""
-    table = verdicts.reset_index(drop=True)
+def _grouped(verdicts: pd.DataFrame, keys: list[str]) -> tuple[pd.DataFrame, Groups]:
+    """The rows' keys, indexed by position and sorted by group. With `tag`, a row can recur."""
+    by_tag = "tag" in keys and "tag" not in verdicts
+    needed = {"run", "case", "attempts", *("tags" if by_tag and x == "tag" else x for x in keys)}
+    table = verdicts[list(needed)].reset_index(drop=True)
     if keys:
         table = table[table["case"].notna()]
-    if "tag" in keys and "tag" not in table:
+    if by_tag:
         if table["tags"].map(type).eq(str).any():
             raise InputError("the `tags` column holds text, as after CSV; make each value a tuple")
         table = table.assign(tag=table["tags"].map(lambda tags: sorted(set(tags)))).explode("tag")
     columns = [pd.factorize(table["run"])[0], *(table[key] for key in keys)]
-    for (_, *values), part in table["run"].groupby(columns, dropna=False, observed=True):
-        yield values, part.index.to_numpy()
+    numbers = table.groupby(columns, dropna=False, observed=True).ngroup().to_numpy()
+    order = np.argsort(numbers, kind="stable")
+    if keys:  # a whole run has its row even with no attempt
+        order = order[np.bincount(numbers, table["attempts"])[numbers[order]] > 0]
+    numbers = codes(numbers[order])
+    return table[keys].iloc[order], Groups(numbers, numbers.max(initial=-1) + 1)
+
+
+def _group_name(values: Sequence[object]) -> object:
+    told = ["(none)" if pd.isna(value) else value for value in values]
+    return " / ".join(map(str, told)) if len(told) > 1 else next(iter(told), None)
 
 
 def summarize(
@@ -253,17 +104,16 @@ def summarize(
     for run in scorings[scorings.duplicated()]:
         raise InputError(f"{run}: its verdicts come from several scorings; summarize each alone")
     refuse_doubles(verdicts, *(key for key in keys if key in verdicts))
-    everything, table = as_rows(verdicts), []
-    for values, positions in _groups(verdicts, keys):
-        rows = take(everything, positions)
-        if not keys or rows["attempts"].any():
-            told = ["(none)" if pd.isna(value) else value for value in values]
-            group = " / ".join(map(str, told)) if len(keys) > 1 else next(iter(told), None)
-            row = dict(zip(keys, values, strict=True)) | {"run": rows["run"][0], "group": group}
-            table.append(row | _scores(rows, measures, whole_run=not keys))
+    table, groups = _grouped(verdicts, keys)
+    rows, first = take(as_rows(verdicts), table.index.to_numpy()), firsts(groups.of_row)
+    values = table.iloc[first].astype(object).to_numpy().tolist()
+    about: dict[str, Any] = {name: rows[name][first] for name in ("run", "signature")}
+    about |= {key: pd.Series([own[number] for own in values]) for number, key in enumerate(keys)}
+    about |= {"group": pd.Series([_group_name(own) for own in values])}
     unasked = tuple(set(_MEASURES) - set(measures))
     columns = ["run", "group", *keys, *(x for x in COLUMNS if not x.startswith(unasked))]
-    summary = pd.DataFrame(table, columns=[*dict.fromkeys(columns)])
+    summary = pd.DataFrame(about | scores(rows, groups, measures, whole_runs=not keys))
+    summary = summary[[*dict.fromkeys(columns)]]
     if summary.empty:  # with no value to go by, pandas would make every column `object`
         numbers = summary.columns.difference(["run", "group", *keys, "signature"])
         summary = summary.astype(dict.fromkeys(numbers, float))

@@ -13,7 +13,8 @@ from benchlib.stats.nights import runs_in, superseded
 from benchlib.stats.outcome import NOT_MEASURED
 from benchlib.stats.ranks import ranked
 from benchlib.stats.rows import as_rows, by_run, is_labelled
-from benchlib.stats.summary import in_scope, uncleared
+from benchlib.stats.scores import uncleared
+from benchlib.stats.summary import in_scope
 from benchlib.stats.watch import BASELINE_RUNS, Watch, watch
 
 LOSSES = (

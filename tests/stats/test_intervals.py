@@ -4,7 +4,17 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest, t
 
-from benchlib.stats.intervals import Z, estimate, rate_interval
+from benchlib.stats.intervals import Groups, Units, Z
+
+
+def estimate(name, classes):
+    owners = np.repeat(np.arange(len(classes)), [len(each) for each in classes])
+    counts = Units(np.vstack(classes), Groups(owners, len(classes)), Groups.one(len(classes)))
+    return tuple(each.item() for each in counts.estimate(name))
+
+
+def rate_interval(name, counts):
+    return estimate(name, [counts])[1:]
 
 
 def units(tp=0, fp=0, fn=0, tn=0):

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from benchlib.scoring.metrics import rate
-from benchlib.stats.intervals import estimate
+from benchlib.stats.intervals import Groups, rate_interval
 from benchlib.stats.paired import paired_test, verdict_of
 
 TRIALS = 800
@@ -109,7 +109,7 @@ def _trial(design: Design, rng: np.random.Generator, seed: int) -> Iterator[tupl
     yield "false verdict, 3 repeats against 1, f1", rare, judge(once, "f1")[1] in moved
     for repeats, counts in (("1 repeat", once), ("3 repeats", base)):
         for metric in ("recall", "precision", "f1", "youden"):
-            _, low, high = estimate(metric, [counts[:, 0]])
+            (low,), (high,) = rate_interval(metric, counts[:, 0], Groups.one(len(counts)))
             yield (
                 f"one run's interval, {repeats}, {metric}",
                 (0.93, 1.0),
