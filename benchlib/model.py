@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, TypeVar
@@ -301,7 +302,7 @@ class Filters(Struct, frozen=True, omit_defaults=True):
         return ",".join(words) or "none"
 
 
-class Suite(Struct, Shown, frozen=True):
+class Suite(Struct, Shown, frozen=True, dict=True):
     """Cases and their labels. `cases` holds those of `all_cases` that the filters kept."""
 
     name: str
@@ -314,6 +315,15 @@ class Suite(Struct, Shown, frozen=True):
     credit: str = ""  # who or what made the labels
     decisions: Path | None = None  # the file that triage writes, whether or not it exists yet
     file: str = ""  # the name of its labels' file, with no suffix
+
+    @cached_property
+    def pairs(self) -> dict[str, list[Case]]:
+        """The sides of each pair, chosen or not."""
+        sides: dict[str, list[Case]] = {}
+        for case in self.all_cases:
+            if case.pair:
+                sides.setdefault(case.pair, []).append(case)
+        return sides
 
     @property
     def labelled(self) -> bool:

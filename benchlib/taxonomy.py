@@ -82,11 +82,15 @@ def cwe_id(name: str) -> int | None:
 
 def cwes(value: object) -> tuple[int, ...]:
     """The CWEs in a field that is meant to hold some: 79, "79", "CWE-079: XSS" or a list."""
+    if isinstance(value, str):
+        return _cwes_in(value[:2000])
     if isinstance(value, dict):
         return cwes(value.get("id") or value.get("ID") or value.get("cwe_id") or value.get("cwe"))
     if isinstance(value, list | tuple):
+        if len(value) == 1:
+            return cwes(value[0])
         return tuple(dict.fromkeys(n for item in value for n in cwes(item)))
-    if isinstance(value, bool) or not isinstance(value, str | int | float):
+    if isinstance(value, bool) or not isinstance(value, int | float):
         return ()
     return _cwes_in(str(value)[:2000])
 
@@ -134,24 +138,29 @@ def related(ours: tuple[int, ...], theirs: tuple[int, ...]) -> bool:
     return ours == theirs or any(a in family(b) or b in family(a) for a, b in product(ours, theirs))
 
 
-def _word(value: object) -> str:
-    return re.sub(r"[\s_-]+", "_", str(value).strip().casefold())
+@lru_cache(1024)  # here and below, as a report repeats the same few
+def _word(text: str) -> str:
+    return re.sub(r"[\s_-]+", "_", text.strip().casefold())
+
+
+@lru_cache(1024)
+def _number(text: str) -> float | None:
+    try:
+        return float(text)
+    except ValueError:
+        return None
 
 
 def severity(value: object) -> str | None:
     """One of SEVERITIES, from a word or a CVSS score."""
-    try:
-        score = float(str(value))
-    except ValueError:
-        return _canonical("severities").get(_word(value)) if value is not None else None
+    if (score := _number(str(value))) is None:
+        return _canonical("severities").get(_word(str(value))) if value is not None else None
     return SEVERITIES[sum(score >= cut for cut in (0.1, 4, 7, 9))] if 0 <= score <= 10 else None
 
 
 def confidence_score(value: object) -> float | None:
     """From 0 to 1, if the value is a probability, a mark out of ten or a percentage."""
-    try:
-        share = float(str(value).rstrip("%"))
-    except ValueError:
+    if (share := _number(str(value).rstrip("%"))) is None:
         return None
     share /= 100 if share > 10 or "%" in str(value) else 10 if share > 1 else 1
     return round(share, 9) if 0 <= share <= 1 else None
@@ -161,7 +170,7 @@ def confidence(value: object) -> str | None:
     """One of CONFIDENCES, from a word or a number."""
     share = confidence_score(value)
     if share is None:
-        return _canonical("confidences").get(_word(value))
+        return _canonical("confidences").get(_word(str(value)))
     return [word for word, least in CONFIDENCES.items() if share >= least][-1]
 
 
@@ -220,5 +229,6 @@ def named_classes(text: str) -> tuple[int, ...]:
     return tuple(dict.fromkeys(number for name in names for number in usual_cwe(name)))
 
 
+@lru_cache(1024)
 def cwe_names(numbers: tuple[int, ...]) -> str:
     return ", ".join(f"CWE-{number}" for number in numbers)

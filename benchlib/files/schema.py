@@ -33,7 +33,12 @@ def flag(value: object, where: object) -> bool:
 
 
 def key_name(key: object) -> str:
-    return re.sub(r"[\s-]+", "_", str(key).strip().lower())
+    return _key_name(str(key))
+
+
+@lru_cache(4096)  # every entry of a file has the same keys
+def _key_name(key: str) -> str:
+    return re.sub(r"[\s-]+", "_", key.strip().lower())
 
 
 def check_version(version: object, where: object) -> None:

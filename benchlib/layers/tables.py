@@ -14,8 +14,8 @@ from benchlib.layers.checks import load_tasks, run_tasks
 from benchlib.layers.e2e import Scan, ScanOptions
 from benchlib.layers.live.proof import has_module
 from benchlib.readers.envelopes import answer_text
+from benchlib.scoring.columns import TEXT
 from benchlib.scoring.findings import findings
-from benchlib.scoring.table import TEXT
 from benchlib.stats.words import NO_SOURCE
 from benchlib.workspace import StrPath
 

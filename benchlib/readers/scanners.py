@@ -62,6 +62,8 @@ class RuleMap(Struct, frozen=True, forbid_unknown_fields=True):
             return False
         if self.security and not cwes:
             return any(fnmatchcase(rule, pattern) for pattern in self.security)
+        if not words:
+            return True
         said = {re.sub("[ _]", "-", word.lower()) for word in words}
         return "security" in said or said.isdisjoint(_QUALITY_WORDS)
 

@@ -12,19 +12,29 @@ from benchlib.model import Finding, Parsed
 from benchlib.readers.scanners import RuleMap, scanner_result, take_parse_errors
 
 
-class _Extra(Struct):
+class _Metadata(Struct, gc=False):
+    cwe: Any = None
+    category: Any = None
+    confidence: Any = None
+
+
+class _Position(Struct, gc=False):
+    line: Any = None
+
+
+class _Extra(Struct, gc=False):
     message: str | None = None
     severity: Any = None
     lines: Any = None
     is_ignored: bool | None = None
-    metadata: dict[str, Any] | None = None
+    metadata: _Metadata | None = None
 
 
-class _Match(Struct):
+class _Match(Struct, gc=False):
     check_id: str
     path: str | None = None
-    start: dict[str, Any] | None = None
-    end: dict[str, Any] | None = None
+    start: _Position | None = None
+    end: _Position | None = None
     extra: _Extra = field(default_factory=_Extra)
 
 
@@ -57,16 +67,16 @@ def recognises(keys: dict[str, msgspec.Raw], data: bytes) -> bool:
     return own_keys and bytes(keys["results"]).translate(None, b" \t\r\n") == b"[]"
 
 
-def _line(position: dict[str, Any] | None) -> int:
-    line = str(position and position.get("line"))
+def _line(position: _Position | None) -> int:
+    line = str(position and position.line)
     return int(line) if line.isdecimal() and len(line) < 10 else 0
 
 
 def _finding(match: _Match, rules: RuleMap) -> Finding:
-    extra, metadata = match.extra, match.extra.metadata or {}
-    stated = taxonomy.cwes(metadata.get("cwe")) or taxonomy.named_cwes(match.check_id)
+    extra, metadata = match.extra, match.extra.metadata or _Metadata()
+    stated = taxonomy.cwes(metadata.cwe) or taxonomy.named_cwes(match.check_id)
     cwes = rules.cwes_of(match.check_id, stated) or taxonomy.usual_cwe(match.check_id)
-    words = [] if cwes else [str(metadata.get("category"))]
+    words = [] if cwes else [str(metadata.category)]
     line, end = _line(match.start), _line(match.end)
     snippet = extra.lines if isinstance(extra.lines, str) else ""
     return Finding(
@@ -76,12 +86,12 @@ def _finding(match: _Match, rules: RuleMap) -> Finding:
         line or None,
         cwes,
         taxonomy.severity(extra.severity),
-        taxonomy.confidence(metadata.get("confidence")),
+        taxonomy.confidence(metadata.confidence),
         snippet=snippet if snippet != "requires login" else "",
         security=rules.is_security(match.check_id, cwes, words),
         stated_cwes=() if stated == cwes else stated,
         end_line=end if 0 < line < end else None,
-        confidence_score=taxonomy.confidence_score(metadata.get("confidence")),
+        confidence_score=taxonomy.confidence_score(metadata.confidence),
     )
 
 

@@ -20,7 +20,8 @@ from benchlib.record.runs import RunStore
 from benchlib.record.tasks import Task, shuffled_units
 from benchlib.scoring.mapping import CaseAttempt
 from benchlib.scoring.metrics import COUNTS, Array
-from benchlib.scoring.table import FEWEST_SAMPLED, score, set_up
+from benchlib.scoring.table import score, set_up
+from benchlib.scoring.verdicts import FEWEST_SAMPLED
 from benchlib.stats import rows as columns
 from benchlib.stats import sequential, words
 from benchlib.stats.compare import two_runs
@@ -132,14 +133,17 @@ class Race:
     def _counts(self, unit: list[Case], answers: dict[str, list[CaseAttempt]]) -> list[Array]:
         """The unit's classes x counts, and counts whose recall is its completion."""
         counts, ended = np.zeros((len(self.classes), 5)), np.zeros((1, 4))
+        judge = self.scoring.judge
         for case in unit:
             own = answers.get(case.id, [])
-            for row in self.scoring.judge.rows(0, case, own, max(len(own), 1), True):
-                kind = None if self.classes == [None] else row.vuln_class
-                if row.outcome in COUNTS and kind in self.classes:
-                    count = 4 if row.reason == "confirmed" else COUNTS.index(row.outcome)
-                    counts[self.classes.index(kind), count] += row.weight
-                done, tried = np.array([row.completed, row.attempts]) / max(len(own), 1)
+            for each in judge.case(0, case, own, max(len(own), 1), True):
+                for verdict in each.verdicts:
+                    outcome, reason, *_ = verdict
+                    kind = None if self.classes == [None] else judge.class_of(verdict, case)
+                    if outcome in COUNTS and kind in self.classes:
+                        count = 4 if reason == "confirmed" else COUNTS.index(outcome)
+                        counts[self.classes.index(kind), count] += each.weight
+                done, tried = np.array([each.completed, each.attempts]) / max(len(own), 1)
                 ended += [done, 0, tried - done, 0]
         return [counts, ended]
 

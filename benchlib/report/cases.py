@@ -115,7 +115,8 @@ class Casebook:
         answers = {each.attempt.repeat: each for each in self.answers[run].get(case.id, ())}
         for repeat, status in {row.repeat: row.status for row in rows[self.mode]}.items():
             answer = answers.get(repeat)
-            judged = fates(self.judge, case, answer) if answer else ()
+            matched = self.judge.attempt(case, answer)[2] if answer else None
+            judged = fates(self.judge.matcher, answer.findings if answer else [], matched)
             causes = {row.cause for row in rows[self.mode] if row.repeat == repeat}
             yield {
                 "run": run,

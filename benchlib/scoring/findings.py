@@ -1,29 +1,31 @@
 """Every finding, and what scoring made of it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from operator import attrgetter, itemgetter
+from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from benchlib import taxonomy
-from benchlib.model import Case, Finding
+from benchlib.model import Finding
 from benchlib.readers.runs import RunsLike
-from benchlib.scoring.mapping import CaseAttempt
+from benchlib.scoring.causes import with_causes
+from benchlib.scoring.columns import case_columns, column
 from benchlib.scoring.matching import Matcher, Verdict
 from benchlib.scoring.pool import pooled_cases
 from benchlib.scoring.profiles import Profile
-from benchlib.scoring.table import Scoring, case_columns, column, set_up
-from benchlib.scoring.verdicts import Judge, judged_by
+from benchlib.scoring.table import Scoring, set_up, verdicts_of
+from benchlib.scoring.verdicts import JudgedRun, judged_by
 from benchlib.suites.load import SuiteLike
 
 _OWN = (
     *("title", "rule_id", "path", "line", "severity", "confidence", "security"),
     *("description", "snippet", "confidence_score"),
 )
-_COLUMNS = ("run", "index", "repeat", "outcome", "reason", "label", "judge", "cwe", "cwes", *_OWN)
+_STALE = Verdict(None, "stale", None)
 _PRIORITY = {"tp": 0, "fp": 1, "fn": 2, None: 3}
 
 
@@ -35,14 +37,16 @@ def _uncounted(finding: Finding, matcher: Matcher) -> str:
     return "extra" if matcher.prepare([finding]) else "no CWE"
 
 
-def fates(judge: Judge, case: Case, attempt: CaseAttempt) -> Iterator[tuple[Finding, Verdict]]:
+def fates(
+    matcher: Matcher, findings: list[Finding], matched: list[Verdict] | None
+) -> Iterator[tuple[Finding, Verdict]]:
     """Each finding of an attempt with its verdict; if a profile splits it by CWE, the best one."""
     waiting: dict[Finding | None, list[Verdict]] = defaultdict(list)
-    for verdict in sorted(judge.attempt(case, attempt)[2] or (), key=_priority):
+    for verdict in sorted((x for x in matched or () if x.finding), key=_priority):
         waiting[verdict.finding].append(verdict)
-    for finding in attempt.findings:
-        own = [waiting[x].pop(0) for x in judge.matcher.prepare([finding]) if waiting[x]]
-        own = own or [Verdict(None, _uncounted(finding, judge.matcher), None, finding)]
+    for finding in findings:
+        own = [left.pop(0) for x in matcher.prepare([finding]) if (left := waiting.get(x))]
+        own = own or [Verdict(None, _uncounted(finding, matcher), None, finding)]
         yield finding, min(own, key=_priority)
 
 
@@ -50,23 +54,57 @@ def _priority(verdict: Verdict) -> int:
     return _PRIORITY.get(verdict.outcome, 3)
 
 
-def _judged(
-    scoring: Scoring,
-) -> Iterator[tuple[str, int, int, Finding, Verdict, str | None]]:
-    """Each finding after its run, case and repeat, and then its verdict and its issue."""
-    _, runs, judge, mapper = scoring
-    shared = {run.name: mapper.share_out(run) for run in runs}
-    pooled = list(pooled_cases(scoring, {run: own for run, (own, _) in shared.items()}))
-    for run, (attempts, unmapped) in shared.items():
-        for index, (case, held, issues) in enumerate(pooled):
-            for attempt in (x for x in attempts.get(case.id, ()) if x.findings):
-                place = run, index, attempt.attempt.repeat
-                for finding, verdict in fates(judge, case, attempt):
-                    if run not in held:
-                        yield *place, finding, Verdict(None, "stale", None), None
-                    elif not case.project or judge.wanted(verdict, case):
-                        yield *place, finding, verdict, issues[finding].id
-        yield from ((run, -1, 0, x, Verdict(None, "unmapped", None), None) for x in unmapped)
+class _Row(NamedTuple):
+    run: str
+    number: int  # of the case
+    repeat: int
+    finding: Finding
+    verdict: Verdict
+    issue: str | None = None
+
+
+def _rows(scoring: Scoring, judged: Sequence[JudgedRun]) -> Iterator[_Row]:
+    suite, runs, judge, _ = scoring
+    pooled = list(pooled_cases(scoring, judged))
+    for run, own in zip(runs, judged, strict=True):
+        matched = {id(each.answer): each.matched for each in own.attempts}
+        for number, case in enumerate(suite.cases):
+            for answer in (x for x in own.answers.get(case.id, ()) if x.findings):
+                place = run.name, number, answer.attempt.repeat
+                if case.id in own.left_out:
+                    yield from (_Row(*place, x, _STALE) for x in answer.findings)
+                    continue
+                for finding, verdict in fates(judge.matcher, answer.findings, matched[id(answer)]):
+                    if not case.project or judge.wanted(verdict, case):
+                        yield _Row(*place, finding, verdict, pooled[number].issues[finding].id)
+        yield from (_Row(run.name, -1, 0, x, Verdict(None, "unmapped", None)) for x in own.unmapped)
+
+
+def _table(scoring: Scoring, judged: Sequence[JudgedRun]) -> pd.DataFrame:
+    rows = list(_rows(scoring, judged))
+    found, verdicts = [row.finding for row in rows], [row.verdict for row in rows]
+    values: dict[str, Iterable[object]] = {
+        "repeat": [row.repeat for row in rows],
+        "outcome": [None if x.outcome == "fn" else x.outcome for x in verdicts],
+        "reason": [x.reason for x in verdicts],
+        "label": [x.label and x.label.id for x in verdicts],
+        "judge": [judged_by(x.label) for x in verdicts],
+        "cwe": [x.cwes[0] if x.cwes else None for x in found],
+        "cwes": [taxonomy.cwe_names(x.cwes) for x in found],
+        **{name: map(attrgetter(name), found) for name in _OWN},
+    }
+    cases = case_columns(scoring.suite.cases, np.array([row.number for row in rows], int))
+    table = {"run": column("run", (row.run for row in rows)), "case": cases["case"]}
+    table |= {name: column(name, own) for name, own in values.items()}
+    table |= {name: cases[name] for name in ("pair", "language", "difficulty", "tags")}
+    return pd.DataFrame(table | {"issue": column("issue", (row.issue for row in rows))})
+
+
+def both_tables(scoring: Scoring) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """What `score` and `findings` give, from one pass."""
+    judged = list(scoring.judged())
+    verdicts = with_causes(verdicts_of(scoring, judged), scoring.suite, scoring.runs)
+    return verdicts, _table(scoring, judged)
 
 
 def findings(
@@ -93,15 +131,5 @@ def findings(
     >>> int((found.reason == "found").sum())
     12
     """
-    scoring, rows = set_up(suite, runs, mode, profile, root, min_confidence), []
-    own = attrgetter(*_OWN)
-    for *place, finding, (outcome, reason, label, _), issue in _judged(scoring):
-        fate = outcome if outcome != "fn" else None, reason, label and label.id, judged_by(label)
-        cwes = next(iter(finding.cwes), None), taxonomy.cwe_names(finding.cwes)
-        rows.append((*place, *fate, *cwes, *own(finding), issue))
-    names = enumerate((*_COLUMNS, "issue"))
-    table = {name: column(name, map(itemgetter(n), rows)) for n, name in names}
-    cases = case_columns(scoring.suite.cases, np.asarray(table.pop("index")))
-    about = {name: cases[name] for name in ("pair", "language", "difficulty", "tags")}
-    about["issue"] = table.pop("issue")
-    return pd.DataFrame({"run": table.pop("run"), "case": cases["case"]} | table | about)
+    scoring = set_up(suite, runs, mode, profile, root, min_confidence)
+    return _table(scoring, list(scoring.judged(out_of_scope=False)))

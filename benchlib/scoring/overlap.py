@@ -9,9 +9,9 @@ from pathlib import Path
 import pandas as pd
 
 from benchlib.readers.runs import RunsLike
+from benchlib.scoring.columns import column
 from benchlib.scoring.pool import Answers, Pool, gather
 from benchlib.scoring.pooling import Issue
-from benchlib.scoring.table import column
 from benchlib.suites.load import SuiteLike
 
 

@@ -1,6 +1,6 @@
 """Which issues each attempt of each run reported."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from benchlib.readers.runs import RunsLike
 from benchlib.scoring.mapping import CaseAttempt
 from benchlib.scoring.pooling import Issue, merge
 from benchlib.scoring.table import Scoring, set_up
+from benchlib.scoring.verdicts import JudgedRun
 from benchlib.suites.load import SuiteLike
 from benchlib.suites.sources import is_one_file
 
@@ -21,14 +22,13 @@ class PooledCase(NamedTuple):
     issues: dict[Finding, Issue]
 
 
-def pooled_cases(
-    scoring: Scoring, shares: dict[str, dict[str, list[CaseAttempt]]]
-) -> Iterator[PooledCase]:
+def pooled_cases(scoring: Scoring, judged: Sequence[JudgedRun]) -> Iterator[PooledCase]:
     """Every finding is pooled, counted or not, so that a filter does not change an issue's id."""
-    left_out = {run.name: scoring.judge.scope(run) for run in scoring.runs}
     for case in scoring.suite.cases:
         held = {
-            run: x.get(case.id, []) for run, x in shares.items() if case.id not in left_out[run]
+            run.name: own.answers.get(case.id, [])
+            for run, own in zip(scoring.runs, judged, strict=True)
+            if case.id not in own.left_out
         }
         findings = [attempt.findings for own in held.values() for attempt in own]
         yield PooledCase(case, held, merge(scoring.suite.root, case, findings))
@@ -84,8 +84,7 @@ def gather(
     """Every run's answers, as sets of issues. Labels play no part."""
     scoring = set_up(suite, runs, "file", None, root, min_confidence)
     answers: dict[str, Answers] = {run.name: {} for run in scoring.runs}
-    shared = {run.name: scoring.mapper.share_out(run)[0] for run in scoring.runs}
-    for pooled in pooled_cases(scoring, shared):
+    for pooled in pooled_cases(scoring, list(scoring.judged(out_of_scope=False))):
         for run in (run for run in scoring.runs if run.name in pooled.attempts):
             shares = sorted(pooled.attempts[run.name], key=lambda x: x.attempt.repeat)
             own = [_answer(scoring, pooled, share) for share in shares]

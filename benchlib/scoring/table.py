@@ -2,72 +2,32 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import chain
-from operator import attrgetter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
-from zlib import crc32
 
 import numpy as np
 import pandas as pd
 
 from benchlib import taxonomy
 from benchlib.errors import InputError, InputWarning, NoRuns, unknown
-from benchlib.model import Case, Finding, Run, Suite
+from benchlib.model import Finding, Run, Suite
 from benchlib.readers import series
 from benchlib.readers.runs import RunsLike, as_runs
 from benchlib.scoring.causes import with_causes
+from benchlib.scoring.columns import Columns, case_columns, column, count_columns
 from benchlib.scoring.mapping import Mapper, with_plan
 from benchlib.scoring.matching import Matcher
-from benchlib.scoring.metrics import COUNTS
 from benchlib.scoring.pooling import Issue, merge
 from benchlib.scoring.profiles import Profile, choose_mode, load_profile
 from benchlib.scoring.signature import rules_digest, signature
-from benchlib.scoring.verdicts import Judge, Row, unmapped_row
+from benchlib.scoring.verdicts import Judge, JudgedRun
 from benchlib.suites.load import SuiteLike, as_suite
 
 RUN_COLUMNS = (
     *("tool", "version", "model", "prompt_digest", "date", "blind", "imported"),
     *("series", "view"),
 )
-FEWEST_SAMPLED = 10  # units; a smaller sample stands for no case but its own
-TEXT = pd.StringDtype(na_value=np.nan)
-# Every other column holds text.
-_DTYPES = {
-    **dict.fromkeys(("index", "number", "repeat"), "int64"),
-    **dict.fromkeys(("line", "label_digest", "cwe", "audit"), "Int64"),
-    **dict.fromkeys(("weight", "attempts", "completed", "first_try", "seconds", "cost"), "float64"),
-    **dict.fromkeys(("missing", "imported", "partial", "security", "accepted"), "bool"),
-    **dict.fromkeys(("sample", "stopped_early", "deterministic"), "bool"),
-    **dict.fromkeys(("vulnerable", "project", "blind"), "boolean"),
-    **dict.fromkeys(("tags", "unread"), "object"),
-    **dict.fromkeys(("extra", "confidence_score"), "float64"),
-}
-
-
-def column(name: str, values: Iterable[object]) -> Any:
-    """The values as an array of the column's dtype."""
-    objects = np.fromiter(values, object)
-    return pd.Series(objects, dtype=object, copy=False).astype(_DTYPES.get(name, TEXT)).array
-
-
-def case_columns(cases: Sequence[Case], index: Any) -> dict[str, Any]:
-    """What the ground truth says about the case of each row; -1 stands for no case."""
-    columns: dict[str, list[Any]] = {
-        "case": [case.id for case in cases],
-        "unit": [case.unit or case.pair or case.id for case in cases],
-        "project": [case.project for case in cases],
-        "pair": [case.pair for case in cases],
-        "language": [case.language for case in cases],
-        "tags": [case.tags for case in cases],
-        "tier": [case.tier for case in cases],
-        "difficulty": [case.difficulty for case in cases],
-        "provenance": [case.provenance for case in cases],
-        "proof": ["proven" if case.proven else "not proven" for case in cases],
-        "label_digest": [crc32(case.scored_labels()) for case in cases],
-    }
-    return {name: column(name, [*values, None])[index] for name, values in columns.items()}
 
 
 def _warn_of_blind_spots(run: Run, matcher: Matcher, suite: Suite) -> None:
@@ -108,6 +68,10 @@ class Scoring(NamedTuple):
     runs: list[Run]
     judge: Judge
     mapper: Mapper
+
+    def judged(self, out_of_scope: bool = True) -> Iterator[JudgedRun]:
+        """Each run in turn."""
+        return (self.judge.run(run, self.mapper, out_of_scope) for run in self.runs)
 
 
 def _that_fit(suite: Suite, runs: list[Run]) -> list[Run]:
@@ -161,57 +125,33 @@ def set_up(
     return Scoring(suite, runs, Judge(suite, matcher), mapper)
 
 
-def _languages(run: Run, mapper: Mapper) -> set[str | None]:
-    """The languages that a run was recorded on. A renamed case still counts, by its extension."""
-    cases = mapper.by_id
-    names = set(run.scope or ()).union(*run.samples)
-    return {cases[x].language if x in cases else taxonomy.language_of(x) for x in names}
+class Unjudged(NamedTuple):
+    """A finding that no label or decision covers."""
+
+    run: int
+    row: int  # among those of its run
+    case: int
+    repeat: int
+    weight: float
+    finding: Finding
 
 
-def stood_for(run: Run, suite: Suite, left_out: dict[str, str]) -> set[str]:
-    """The cases that the run's samples were drawn from, if enough of the chosen ones were drawn."""
-    cases: set[str] = set()
-    for sample in run.samples:
-        drawn = (x for x in suite.cases if sample.get(x.id) and x.id not in left_out)
-        if len({x.unit or x.pair or x.id for x in drawn}) >= FEWEST_SAMPLED:
-            cases.update(sample)
-    return cases
+def unjudged_in(number: int, run: JudgedRun) -> Iterator[Unjudged]:
+    rows = ((each, verdict) for each in run.attempts for verdict in each.verdicts)
+    for row, (each, (_, reason, _, finding)) in enumerate(rows):
+        if reason == "unjudged" and finding:
+            yield Unjudged(number, row, each.number, each.repeat, each.weight, finding)
 
 
-def run_rows(run: Run, judge: Judge, mapper: Mapper, out_of_scope: bool) -> list[Row]:
-    attempts, unmapped = mapper.share_out(run)
-    left_out = judge.scope(run)
-    languages = _languages(run, mapper)
-    drawn_from, covered = set[str]().union(*run.samples), stood_for(run, judge.suite, left_out)
-    rows: list[Row] = []
-    for index, case in enumerate(judge.suite.cases):
-        if case.id not in left_out:
-            repeats = run.scope[case.id][1] if run.scope else run.repeats
-            rows += judge.rows(index, case, attempts.get(case.id, []), repeats, bool(run.scope))
-        elif run.view == "diff" and case.empty_diff:
-            rows += judge.unscored(index, case, "out_of_scope", False)
-        elif case.id in drawn_from and left_out[case.id] == "out_of_scope":
-            rows += judge.unscored(index, case, "not_sampled", case.id not in covered)
-        elif (missing := case.language in languages) or out_of_scope:
-            rows += judge.unscored(index, case, left_out[case.id], missing)
-    return rows + [unmapped_row(finding) for finding in judge.matcher.prepare(unmapped)]
-
-
-def unjudged_issues(
-    suite: Suite, each: list[list[Row]]
-) -> dict[tuple[int, int], tuple[Finding, Issue]]:
-    """The finding and the issue of each unjudged row, by the numbers of its run and its row."""
-    cases: dict[int, dict[tuple[int, int], dict[int, Finding]]] = defaultdict(dict)
-    for run, rows in enumerate(each):
-        for number, row in enumerate(rows):
-            if row.issue:
-                cases[row.number].setdefault((run, row.repeat), {})[number] = row.issue
-    found: dict[tuple[int, int], tuple[Finding, Issue]] = {}
-    for index, attempts in cases.items():
-        issues = merge(suite.root, suite.cases[index], [x.values() for x in attempts.values()])
-        for (run, _), own in attempts.items():
-            found |= {(run, number): (x, issues[x]) for number, x in own.items()}
-    return found
+def with_issues(suite: Suite, unjudged: Iterable[Unjudged]) -> Iterator[tuple[Unjudged, Issue]]:
+    """Each with its issue, which is the same in all runs."""
+    cases: dict[int, dict[tuple[int, int], list[Unjudged]]] = defaultdict(lambda: defaultdict(list))
+    for each in unjudged:
+        cases[each.case][each.run, each.repeat].append(each)
+    for number, attempts in cases.items():
+        findings = [[each.finding for each in own] for own in attempts.values()]
+        issues = merge(suite.root, suite.cases[number], findings)
+        yield from ((each, issues[each.finding]) for own in attempts.values() for each in own)
 
 
 def score(
@@ -245,31 +185,36 @@ def score(
     32.5
     """
     scoring = set_up(suite, runs, mode, profile, root, min_confidence)
-    return with_causes(verdicts_of(scoring, out_of_scope), scoring.suite, scoring.runs)
+    verdicts = verdicts_of(scoring, scoring.judged(out_of_scope))
+    return with_causes(verdicts, scoring.suite, scoring.runs)
 
 
-def verdicts_of(scoring: Scoring, out_of_scope: bool) -> pd.DataFrame:
-    suite, runs, judge, mapper = scoring
-    each = [run_rows(run, judge, mapper, out_of_scope) for run in runs]
-    owner = np.repeat(np.arange(len(runs)), [*map(len, each)])
-    rows = [*chain.from_iterable(each)]
-    body = {x: column(x, map(attrgetter(x), rows)) for x in Row.__struct_fields__ if x != "issue"}
+def _source_digests(runs: list[Run], lengths: list[int], cases: Any) -> Iterator[str | None]:
+    """Without the base of a diff, so that runs in two views can be compared."""
+    for run, own in zip(runs, np.split(np.asarray(cases), np.cumsum(lengths)[:-1]), strict=True):
+        planned = {
+            case: source.partition("..")[0] for case, (source, _) in (run.scope or {}).items()
+        }
+        yield from map(planned.get, own)
+
+
+def verdicts_of(scoring: Scoring, judged: Iterable[JudgedRun]) -> pd.DataFrame:
+    suite, runs, judge, _ = scoring
+    table, unjudged = Columns(judge), list[Unjudged]()
+    for number, run in enumerate(judged):
+        table.add(run.attempts)
+        unjudged += unjudged_in(number, run)
+    body = table.typed()
+    owner = np.repeat(np.arange(len(runs)), table.lengths)
     issues: list[str | None] = [None] * len(owner)
-    starts = np.cumsum([0, *map(len, each)])
-    for (run, number), (_, issue) in unjudged_issues(suite, each).items():
-        issues[starts[run] + number] = issue.id
+    starts = np.cumsum([0, *table.lengths])
+    for each, issue in with_issues(suite, unjudged):
+        issues[starts[each.run] + each.row] = issue.id
     body["issue"] = column("issue", issues)
-    del each, rows  # the rows are as large as the table
     index, weight = (np.asarray(body.pop(name)) for name in ("number", "weight"))
     columns = {"run": column("run", (run.name for run in runs))[owner]}
-    columns |= case_columns(suite.cases, index) | body
-    outcome, reason = np.asarray(body["outcome"]), np.asarray(body["reason"])
-    columns |= {count: weight * (outcome == count) for count in COUNTS}
-    columns |= {x: weight * (reason == x) for x in ("unjudged", "confirmed", "ignored")}
-    # Without the base of a diff, so that runs in two views can be compared.
-    plans = [{k: v[0].partition("..")[0] for k, v in (x.scope or {}).items()} for x in runs]
-    planned = zip(owner.tolist(), np.asarray(columns["case"]), strict=True)
-    columns["source_digest"] = column("", (plans[n].get(x) for n, x in planned))
+    columns |= case_columns(suite.cases, index) | body | count_columns(body, weight)
+    columns["source_digest"] = column("", _source_digests(runs, table.lengths, columns["case"]))
     rules = (judge.matcher.profile, judge.matcher.mode, judge.matcher.min_confidence)
     about = {name: [getattr(run, name) for run in runs] for name in RUN_COLUMNS}
     about["partial"] = [any(a.parsed.status != "ok" for a in run.attempts) for run in runs]

@@ -1,58 +1,52 @@
-"""The verdicts table: one row for each label, or stray finding, in each attempt."""
+"""Judges each attempt of a run: how it ended, its verdicts, and how much they weigh."""
 
 import warnings
 from collections import Counter
 from functools import cached_property
+from typing import NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import astuple, replace
 
 from benchlib import taxonomy
 from benchlib.errors import InputWarning
-from benchlib.model import UNKNOWN_SOURCE, Case, Finding, Label, Run, Span, Suite
+from benchlib.model import UNKNOWN_SOURCE, Case, Finding, Label, Run, Suite
 from benchlib.scoring import decided
-from benchlib.scoring.mapping import CaseAttempt
-from benchlib.scoring.matching import NEAR, Matcher, Verdict, distance
+from benchlib.scoring.mapping import CaseAttempt, Mapper
+from benchlib.scoring.matching import Matcher, Verdict
 from benchlib.suites import sources
 
+FEWEST_SAMPLED = 10  # units; a smaller sample stands for no case but its own
+WAITING = ("unjudged", "ignored")  # reasons of findings that have a row, but no outcome
 _UNKNOWN = float("nan")
-_WAITING = ("unjudged", "ignored")  # reasons of findings that have a row, but no outcome
-_SPREAD = ("attempts", "completed", "first_try", "seconds", "cost", "extra")
 
 
-class Row(Struct, gc=False):
-    """What varies within a case. `score` adds the columns of the run and of the case."""
+class Judged(Struct, gc=False):
+    """One attempt at one case, made or not. Each of its `verdicts` is a row of the table."""
 
-    number: int = -1  # of the case
+    number: int  # of the case; -1 for none
+    status: str
+    verdicts: list[Verdict] = []
     repeat: int = 0
-    label: str | None = None
-    vulnerable: bool | None = None
-    vuln_class: str | None = None
-    outcome: str | None = None
-    reason: str = ""
-    status: str = ""
-    weight: float = 0
+    weight: float = 0  # of each verdict, in the counts
     attempts: float = 0
     completed: float = 0
     first_try: float = 0  # completed, and not only on a retry
     missing: bool = False  # the run should hold this attempt, and does not
-    finding: str | None = None
-    rule_id: str | None = None
-    path: str | None = None
-    line: int | None = None
-    cwe: int | None = None
     seconds: float = _UNKNOWN
     cost: float = _UNKNOWN
     extra: float = 0  # findings that are in no count, as the case was decided without them
     unread: tuple[str, ...] = ()  # files that a scanner went on without
-    decision: str | None = None
-    judge: str | None = None
-    prediction: str | None = None  # this and the next three are the fields of a `Prediction`
-    predicted: str | None = None
-    audit: int | None = None
-    audited: str | None = None
-    change: str | None = None  # in a pull request: see `_in_change`
-    issue: Finding | None = None  # the finding itself, until `score` has pooled the unjudged ones
+    answer: CaseAttempt | None = None
+    matched: list[Verdict] | None = None  # all that `answer` was given, whether or not it counts
+
+
+class JudgedRun(NamedTuple):
+    """The one pass over a run, from which both its verdicts and its findings are tabled."""
+
+    attempts: list[Judged]
+    answers: dict[str, list[CaseAttempt]]  # by case, the stale ones too
+    unmapped: list[Finding]
+    left_out: dict[str, str]
 
 
 def _unanswered(case: Case, reason: str, counted: bool) -> list[Verdict]:
@@ -62,26 +56,6 @@ def _unanswered(case: Case, reason: str, counted: bool) -> list[Verdict]:
     return verdicts or [Verdict(None, reason, None)]
 
 
-def _in_change(
-    changed: dict[str, tuple[Span, ...]], verdict: Verdict, unread: tuple[str, ...]
-) -> str:
-    """For a pull request, whether a row's finding is `new` or in `untouched` code.
-
-    Other rows are `none`, or `unread` if the tool could not read a changed file.
-    """
-    finding = verdict.finding
-    if not finding or not (verdict.outcome in ("tp", "fp") or verdict.reason in _WAITING):
-        return "none" if changed.keys().isdisjoint(unread) else "unread"
-    for spot in finding.at_each_place():
-        # What names no file, or no line of a changed one, is not known to be about older code.
-        if not spot.path:
-            return "new"
-        lines = changed.get(spot.path)
-        if lines and (not spot.line or distance(spot.line, lines, spot.end_line) <= NEAR):
-            return "new"
-    return "untouched" if changed.keys().isdisjoint(unread) else "unread"
-
-
 def judged_by(label: Label | None) -> str | None:
     """Who made a label in triage."""
     if label and label.model_labelled:
@@ -89,33 +63,53 @@ def judged_by(label: Label | None) -> str | None:
     return label.judge if label else None
 
 
-def left_out(suite: Suite, run: Run, digests: dict[str, str | None]) -> dict[str, str]:
+def left_out(suite: Suite, run: Run, digests: dict[bool, dict[str, str | None]]) -> dict[str, str]:
     """The cases that the run is not scored on, each with its status. `digests` is a cache."""
-    cases = {}
-    for case in suite.cases if run.scope is not None else ():
-        if not run.scope or case.id not in run.scope:
+    if run.scope is None:
+        return {}
+    cases, known = {}, digests.setdefault(run.view == "diff", {})
+    for case in suite.cases:
+        if case.id not in run.scope:
             cases[case.id] = "out_of_scope"
             continue
         if case.id in run.unasked:
             cases[case.id] = "not_attempted"
             continue
-        key = f"{run.view == 'diff'} {case.id}"
-        if key not in digests:
-            digests[key] = sources.run_digest(suite, case, run.view)
+        if case.id not in known:
+            known[case.id] = sources.run_digest(suite, case, run.view)
         recorded = run.scope[case.id][0]
         if suite.format == "realvuln" and case.pin and not recorded.startswith(sources.PINNED):
             continue  # recorded from a checkout that is not here to compare with
-        if digests[key] and recorded not in (digests[key], UNKNOWN_SOURCE):
+        if known[case.id] and recorded not in (known[case.id], UNKNOWN_SOURCE):
             cases[case.id] = "stale"
     return cases
 
 
+def _languages(run: Run, mapper: Mapper) -> set[str | None]:
+    """The languages that a run was recorded on. A renamed case still counts, by its extension."""
+    cases = mapper.by_id
+    names = set(run.scope or ()).union(*run.samples)
+    return {cases[x].language if x in cases else taxonomy.language_of(x) for x in names}
+
+
+def _stood_for(run: Run, suite: Suite, left_out: dict[str, str]) -> set[str]:
+    """The cases that the run's samples were drawn from, if enough of the chosen ones were drawn."""
+    cases: set[str] = set()
+    for sample in run.samples:
+        drawn = (x for x in suite.cases if sample.get(x.id) and x.id not in left_out)
+        if len({x.unit or x.pair or x.id for x in drawn}) >= FEWEST_SAMPLED:
+            cases.update(sample)
+    return cases
+
+
 class Judge:
-    """Turns the attempts at one suite's cases into rows."""
+    """Judges the attempts at one suite's cases."""
 
     def __init__(self, suite: Suite, matcher: Matcher) -> None:
         self.suite, self.matcher = suite, matcher
-        self._digests: dict[str, str | None] = {}
+        filters = suite.filters
+        self._filters_labels = filters.vuln_class or filters.positive_only or filters.negative_only
+        self._digests: dict[bool, dict[str, str | None]] = {}
 
     @cached_property
     def _classes(self) -> dict[int, str]:
@@ -129,7 +123,7 @@ class Judge:
             classes.update(key for key, _ in sorted(votes.items(), key=lambda v: (v[1], v[0])))
         return classes
 
-    def _class_of(self, finding: Finding | None, case: Case) -> str:
+    def _stray_class(self, finding: Finding | None, case: Case) -> str:
         cwes = finding.cwes if finding else ()
         if known := next(filter(None, map(self._classes.get, cwes)), None):
             return known
@@ -185,111 +179,99 @@ class Judge:
         read = [x for x in case.labels if by_file and x.path not in answer.unread]
         return "partial", len(read) / max(len(case.labels), 1), verdicts
 
-    def _class(self, verdict: Verdict, case: Case) -> str:
+    def class_of(self, verdict: Verdict, case: Case) -> str:
         """A finding stays in its class when it is decided."""
         label = verdict.label
         if label and label.decision:
-            return self._class_of(verdict.finding or Finding(cwes=label.cwes), case)
-        return label.vuln_class if label else self._class_of(verdict.finding, case)
+            return self._stray_class(verdict.finding or Finding(cwes=label.cwes), case)
+        return label.vuln_class if label else self._stray_class(verdict.finding, case)
 
     def wanted(self, verdict: Verdict, case: Case) -> bool:
         """Filters choose whole cases; in a project they also choose among its labels."""
         filters, label = self.suite.filters, verdict.label
-        if filters.vuln_class and self._class(verdict, case) not in filters.vuln_class:
+        if filters.vuln_class and self.class_of(verdict, case) not in filters.vuln_class:
             return False
         safe = label is not None and not label.vulnerable and not label.decision
         return not (filters.positive_only if safe else filters.negative_only)
 
-    def unscored(self, index: int, case: Case, why: str, missing: bool) -> list[Row]:
-        whole = Row(index, status=why, missing=missing)
-        return self._rows(case, _unanswered(case, "out of scope", False), whole)
+    def _shown(self, case: Case, verdicts: list[Verdict]) -> list[Verdict]:
+        """The verdicts that get a row. An attempt always has one."""
+        if not verdicts:  # the case has no label, and the tool said nothing
+            return [Verdict(None, "no finding", None)]
+        if not (case.project and self._filters_labels):
+            return verdicts
+        wanted = [x for x in verdicts if self.wanted(x, case)]
+        return wanted or [Verdict(None, "out of scope", None)]
 
-    def rows(
-        self, index: int, case: Case, answers: list[CaseAttempt], repeats: int, planned: bool
-    ) -> list[Row]:
+    def _made(self, number: int, case: Case, answer: CaseAttempt) -> Judged:
+        attempt, cost = answer.attempt, answer.attempt.usage.cost
+        status, completed, matched = self.attempt(case, answer)
+        own = Judged(number, status, [], attempt.repeat, answer=answer, matched=matched)
+        own.completed = completed
+        own.first_try = completed if attempt.first_status in (None, "ok", status) else 0
+        if attempt.seconds is not None:
+            own.seconds = attempt.seconds
+        if cost is not None:
+            own.cost = cost / len(self.suite.all_cases) if attempt.case is None else cost
+        return own
+
+    def _count(self, own: Judged, case: Case) -> None:
+        answer, matched = own.answer, own.matched or []
+        own.verdicts = self._shown(case, matched)
+        if answer and answer.unread:
+            own.unread = tuple(sorted(answer.unread))
+        if answer and answer.findings:
+            told = sum(map(self.matcher.counts, answer.findings))
+            counted = [x for x in matched if x.outcome in ("tp", "fp") or x.reason in WAITING]
+            own.extra = max(told - len(counted), 0)
+
+    def case(
+        self, number: int, case: Case, answers: list[CaseAttempt], repeats: int, planned: bool
+    ) -> list[Judged]:
         """Counts are averaged over the completed repeats, else over those that gave any evidence.
 
         With neither, flaws are misses.
         """
-        judged = [self.attempt(case, answer) for answer in answers]
-        numbers = [answer.attempt.repeat for answer in answers]
-        if lacking := max(repeats - len(answers), 0):
-            judged += [("not_attempted", False, None)] * lacking
-            numbers += [n for n in range(1, repeats + 1) if n not in numbers]
-        if len(judged) > 1 and any(done == 1 for _, done, _ in judged):
-            judged = [
-                (status, done, found if done == 1 else None) for status, done, found in judged
-            ]
-        usable = sum([verdicts is not None for _, _, verdicts in judged])
-        weight, rows = 1 / (usable or len(judged)), []
-        for i, (status, completed, verdicts) in enumerate(judged):
-            whole = Row(index, numbers[i], status=status, weight=weight, attempts=1)
-            if i < len(answers):
-                self._add_effort(whole, answers[i], completed, verdicts)
-            else:
-                whole.missing = planned
-            if verdicts is None:
-                reason = "not attempted" if status == "not_attempted" else "tool error"
-                verdicts = _unanswered(case, reason, counted=not usable) + decided.pool_missed(case)
-            rows += self._rows(case, verdicts, whole)
-        return rows
+        attempts = [self._made(number, case, answer) for answer in answers]
+        if len(answers) < repeats:
+            made = {each.repeat for each in attempts}
+            lacking = [n for n in range(1, repeats + 1) if n not in made][: repeats - len(answers)]
+            attempts += [Judged(number, "not_attempted", [], n, missing=planned) for n in lacking]
+        usable = [x for x in attempts if x.completed == 1]
+        usable = usable or [x for x in attempts if x.matched is not None]
+        for own in usable:
+            self._count(own, case)
+        for own in attempts:
+            own.attempts, own.weight = 1, 1 / len(usable or attempts)
+            if not own.verdicts:
+                reason = "not attempted" if own.status == "not_attempted" else "tool error"
+                failed = _unanswered(case, reason, counted=not usable) + decided.pool_missed(case)
+                own.verdicts = self._shown(case, failed)
+        return attempts
 
-    def _add_effort(
-        self, row: Row, answer: CaseAttempt, completed: float, verdicts: list[Verdict] | None
-    ) -> None:
-        """What an attempt adds to the table, besides its verdicts."""
-        attempt, cost = answer.attempt, answer.attempt.usage.cost
-        row.completed = completed
-        row.first_try = completed if attempt.first_status in (None, "ok", row.status) else 0
-        if attempt.seconds is not None:
-            row.seconds = attempt.seconds
-        if cost is not None:
-            row.cost = cost / len(self.suite.all_cases) if attempt.case is None else cost
-        if verdicts is not None and answer.unread:
-            row.unread = tuple(sorted(answer.unread))
-        if verdicts is not None and answer.findings:
-            told = sum(map(self.matcher.counts, answer.findings))
-            counted = [x for x in verdicts if x.outcome in ("tp", "fp") or x.reason in _WAITING]
-            row.extra = max(told - len(counted), 0)
+    def _unscored(self, number: int, case: Case, why: str, missing: bool) -> Judged:
+        verdicts = self._shown(case, _unanswered(case, "out of scope", False))
+        return Judged(number, why, verdicts, missing=missing)
 
-    def _rows(self, case: Case, verdicts: list[Verdict], whole: Row) -> list[Row]:
-        """`whole` is the row of the attempt, which has no verdict yet."""
-        if not verdicts:  # the case has no label, and the tool said nothing
-            verdicts = [Verdict(None, "no finding", None)]
-        elif case.project:
-            verdicts = [x for x in verdicts if self.wanted(x, case)]
-            verdicts = verdicts or [Verdict(None, "out of scope", None)]
-        rows = [whole]
-        if len(verdicts) > 1:
-            # An attempt is spread over its rows, so that any group of rows can simply be summed.
-            for name in _SPREAD:
-                setattr(whole, name, getattr(whole, name) * (1 / len(verdicts)))
-            rows = [replace(whole) for _ in verdicts]
-        for row, verdict in zip(rows, verdicts, strict=True):
-            row.outcome, row.reason, label, finding = verdict
-            if not (row.outcome or row.reason in _WAITING):
-                row.weight = 0
-            # The column `label` is for the suite's own, on which recall and its kin rest.
-            if label and not label.decision:
-                row.label, row.vulnerable = label.id, label.vulnerable
-            elif label:
-                row.decision = label.id
-            row.vuln_class, row.judge = self._class(verdict, case), judged_by(label)
-            if label and label.prediction and row.outcome:
-                row.prediction, row.predicted, row.audit, row.audited = astuple(label.prediction)
-            if finding:
-                row.finding, row.path, row.line = finding.title, finding.path, finding.line
-                row.rule_id = finding.rule_id or taxonomy.cwe_names(finding.cwes)
-                row.cwe = finding.cwes[0] if finding.cwes else None
-                row.issue = finding if row.reason == "unjudged" else None
-            if case.changed is not None:
-                row.change = _in_change(dict(case.changed), verdict, row.unread)
-        return rows
-
-
-def unmapped_row(finding: Finding) -> Row:
-    """A finding outside every case is shown, and counts neither for nor against."""
-    about = Row(
-        finding=finding.title, rule_id=finding.rule_id, path=finding.path, line=finding.line
-    )
-    return replace(about, reason="unlabelled", status="unmapped")
+    def run(self, run: Run, mapper: Mapper, out_of_scope: bool) -> JudgedRun:
+        """With `out_of_scope`, the cases of languages that it was not recorded on are there too."""
+        answers, unmapped = mapper.share_out(run)
+        left_out = self.scope(run)
+        languages = _languages(run, mapper) if left_out else set()
+        drawn_from, covered = set[str]().union(*run.samples), _stood_for(run, self.suite, left_out)
+        attempts: list[Judged] = []
+        for number, case in enumerate(self.suite.cases):
+            if case.id not in left_out:
+                repeats = run.scope[case.id][1] if run.scope else run.repeats
+                own = answers.get(case.id, [])
+                attempts += self.case(number, case, own, repeats, bool(run.scope))
+            elif run.view == "diff" and case.empty_diff:
+                attempts.append(self._unscored(number, case, "out_of_scope", False))
+            elif case.id in drawn_from and left_out[case.id] == "out_of_scope":
+                attempts.append(self._unscored(number, case, "not_sampled", case.id not in covered))
+            elif (missing := case.language in languages) or out_of_scope:
+                attempts.append(self._unscored(number, case, left_out[case.id], missing))
+        # A finding outside every case is shown, and counts neither for nor against.
+        if strays := [Verdict(None, "unlabelled", None, x) for x in self.matcher.prepare(unmapped)]:
+            attempts.append(Judged(-1, "unmapped", strays))
+        return JudgedRun(attempts, answers, unmapped, left_out)

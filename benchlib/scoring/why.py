@@ -59,7 +59,7 @@ def misses(
     """
     scoring = set_up(suite, runs, mode, profile, root, min_confidence)
     fetch_traced(scoring.suite, scoring.runs)
-    verdicts = verdicts_of(scoring, out_of_scope=False)
+    verdicts = verdicts_of(scoring, scoring.judged(out_of_scope=False))
     found = dict(causes(scoring.suite, scoring.runs, verdicts))
     table = pd.DataFrame(list(found.values()), index=list(found), columns=Cause._fields)
     table = verdicts.assign(weight=verdicts["fn"])[_ABOUT].join(table, how="inner").sort_index()
@@ -105,7 +105,7 @@ def summarize_steps(suite: SuiteLike, runs: RunsLike) -> pd.DataFrame:
     """
     suite, runs = as_suite(suite), as_runs(runs)
     fetch_traced(suite, runs)
-    by_case, digests = defaultdict(list), dict[str, str | None]()
+    by_case, digests = defaultdict(list), dict[bool, dict[str, str | None]]()
     for run in runs:
         stale = left_out(suite, run, digests)
         for attempt in run.attempts:

@@ -174,7 +174,8 @@ def _scored(scoring: Scoring, runs: Sequence[Voters], setups: Sequence[Setup]) -
         made.append(combined(scoring.suite, voters, votes, repeats, matcher.counts, str(number)))
     if not made:
         return {}
-    rows = supposing(as_rows(verdicts_of(scoring._replace(runs=made), True)), False)
+    scoring = scoring._replace(runs=made)
+    rows = supposing(as_rows(verdicts_of(scoring, scoring.judged())), False)
     number_of = rows["run"].astype(int)
     return {setup: take(rows, number_of == number) for number, setup in enumerate(setups)}
 

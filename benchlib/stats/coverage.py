@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from benchlib.scoring.table import FEWEST_SAMPLED
+from benchlib.scoring.verdicts import FEWEST_SAMPLED
 from benchlib.stats.rows import Mask, Rows
 
 MIN_COVERAGE = 0.9

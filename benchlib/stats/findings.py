@@ -14,8 +14,8 @@ from benchlib.errors import InputError, NoRuns
 from benchlib.model import Run
 from benchlib.readers.runs import RunsLike, as_runs, pick_pair
 from benchlib.readers.series import oldest_first, with_stated
-from benchlib.scoring.findings import findings
-from benchlib.scoring.table import score
+from benchlib.scoring.findings import both_tables
+from benchlib.scoring.table import set_up
 from benchlib.stats import words
 from benchlib.stats.checks import Check, all_checks
 from benchlib.stats.evidence import Evidence, without_labels
@@ -292,10 +292,9 @@ def compare_findings(
     gate, suite = checked(gate, ("inconclusive", "untestable")), as_suite(suite)
     old, new = _two_runs(as_runs(runs), baseline, candidate)
     both = [old] if old is new else [old, new]
-    verdicts = score(suite, both, "file", root=root, min_confidence=min_confidence)
+    verdicts, found = both_tables(set_up(suite, both, "file", None, root, min_confidence))
     if verdicts["run"].nunique() < len(both):
         raise NoRuns(f"{old.name} and {new.name} are not both about this suite")
-    found = findings(suite, both, "file", root=root, min_confidence=min_confidence)
     verdicts = without_labels(verdicts, found)
     if not old.deterministic:
         verdicts = _joined_by_calls(verdicts, both)

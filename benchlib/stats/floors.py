@@ -13,7 +13,7 @@ from benchlib.files import schema
 from benchlib.files.schema import Share
 from benchlib.model import Mode
 from benchlib.scoring.metrics import divide, rate
-from benchlib.scoring.table import FEWEST_SAMPLED
+from benchlib.scoring.verdicts import FEWEST_SAMPLED
 from benchlib.stats import audit, words
 from benchlib.stats.coverage import MIN_COVERAGE
 from benchlib.stats.outcome import FAILED, NOT_MEASURED, Outcome, Reason

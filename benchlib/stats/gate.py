@@ -12,7 +12,7 @@ import numpy as np
 
 from benchlib.errors import InputError, unknown
 from benchlib.scoring.metrics import RATES, divide
-from benchlib.scoring.table import FEWEST_SAMPLED
+from benchlib.scoring.verdicts import FEWEST_SAMPLED
 from benchlib.stats import words
 from benchlib.stats.checks import Check, beyond_chance
 from benchlib.stats.coverage import MIN_COVERAGE, Coverage, languages_of

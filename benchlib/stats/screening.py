@@ -29,7 +29,7 @@ def _verdicts(judge: Judge, case: Case, findings: list[Finding]) -> Iterator[tup
     """Each finding's verdict. Those that another one overshadows are judged again without it."""
     while findings:
         answer = CaseAttempt(Attempt(case.id, 1, Parsed("ok")), findings)
-        judged = list(fates(judge, case, answer))
+        judged = list(fates(judge.matcher, findings, judge.attempt(case, answer)[2]))
         yield from judged
         findings = [finding for finding, verdict in judged if verdict.reason == "extra"]
         if not any(verdict.outcome in ("tp", "fp") for _, verdict in judged):

@@ -213,8 +213,8 @@ def base_of(suite: Suite, case: Case) -> Case | None:
     """What a case changes, as a pull request: its `base`, or the other side of its pair."""
     if case.base:
         return replace(case, pin=case.base, base=None)
-    others = [x for x in suite.all_cases if x.pair == case.pair and x.id != case.id]
-    return others[0] if case.pair and len(others) == 1 else None
+    others = [x for x in suite.pairs.get(case.pair or "", ()) if x.id != case.id]
+    return others[0] if len(others) == 1 else None
 
 
 def view_digest(root: Path, case: Case, base: Case | None) -> str | None:

@@ -14,7 +14,7 @@ from benchlib.readers.runs import RunsLike
 from benchlib.record import prompts
 from benchlib.scoring.decided import rule_of, spot_of
 from benchlib.scoring.pooling import Issue
-from benchlib.scoring.table import run_rows, set_up, unjudged_issues
+from benchlib.scoring.table import Unjudged, set_up, unjudged_in, with_issues
 from benchlib.suites import decisions
 from benchlib.suites.anchors import Sources
 from benchlib.suites.carrying import Carrier, Held, family, with_labels
@@ -104,13 +104,15 @@ def _apart(queue: list[Question]) -> list[Question]:
 
 
 def _unjudged(suite: Suite, runs: RunsLike, rules: dict[str, Any]) -> list[Question]:
-    suite, runs, judge, mapper = set_up(suite, runs, **rules)
-    each = [run_rows(run, judge, mapper, False) for run in runs]
-    heard = [{row.number for row in rows if row.status in ANSWERED} for rows in each]
+    scoring = set_up(suite, runs, **rules)
+    suite, runs = scoring.suite, scoring.runs
+    heard, unjudged = [], list[Unjudged]()
+    for number, run in enumerate(scoring.judged(out_of_scope=False)):
+        heard.append({each.number for each in run.attempts if each.status in ANSWERED})
+        unjudged += unjudged_in(number, run)
     reports = defaultdict(list)
-    for (run, number), (finding, issue) in unjudged_issues(suite, each).items():
-        row = each[run][number]
-        reports[row.number, issue].append((runs[run].name, row.weight, finding))
+    for each, issue in with_issues(suite, unjudged):
+        reports[each.case, issue].append((runs[each.run].name, each.weight, each.finding))
     names, queue = names_of(runs), []
     for (index, issue), own in reports.items():
         found_by: dict[str, float] = defaultdict(float)
