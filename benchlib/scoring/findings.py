@@ -12,12 +12,11 @@ import pandas as pd
 from benchlib import taxonomy
 from benchlib.model import Finding
 from benchlib.readers.runs import RunsLike
-from benchlib.scoring.causes import with_causes
 from benchlib.scoring.columns import case_columns, column
 from benchlib.scoring.matching import Matcher, Verdict
 from benchlib.scoring.pool import pooled_cases
 from benchlib.scoring.profiles import Profile
-from benchlib.scoring.table import Scoring, set_up, verdicts_of
+from benchlib.scoring.table import Scoring, score_of, set_up
 from benchlib.scoring.verdicts import JudgedRun, judged_by
 from benchlib.suites.load import SuiteLike
 
@@ -103,8 +102,7 @@ def _table(scoring: Scoring, judged: Sequence[JudgedRun]) -> pd.DataFrame:
 def both_tables(scoring: Scoring) -> tuple[pd.DataFrame, pd.DataFrame]:
     """What `score` and `findings` give, from one pass."""
     judged = list(scoring.judged())
-    verdicts = with_causes(verdicts_of(scoring, judged), scoring.suite, scoring.runs)
-    return verdicts, _table(scoring, judged)
+    return score_of(scoring, judged), _table(scoring, judged)
 
 
 def findings(

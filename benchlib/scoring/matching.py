@@ -88,6 +88,7 @@ class LabelIndex:
         self._files: dict[str | None, tuple[list[int], NDArray[np.float64]]] = {}
         self._alike: dict[object, dict[int, None]] = {}
         self._near: dict[object, list[int]] = {}
+        self.hits: dict[object, list[int]] = {}  # repeats and other tools name the same spots
 
     def _in_file(self, finding: Finding) -> tuple[list[int], NDArray[np.float64]]:
         """The labels in the finding's file, and their spans as rows: label, first, last."""
@@ -146,7 +147,11 @@ class Matcher:
             kept = [replace(x, cwes=x.stated_cwes) if x.stated_cwes else x for x in kept]
         if self.profile.split_cwes:
             cap = self.profile.max_cwes
-            kept = [replace(each, cwes=(cwe,)) for each in kept for cwe in each.cwes[:cap]]
+            kept = [
+                replace(each, cwes=(cwe,)) if len(each.cwes) > 1 else each
+                for each in kept
+                for cwe in each.cwes[:cap]
+            ]
         if len(kept) > 1:
             kept.sort(key=_order)
         return kept
@@ -250,9 +255,23 @@ class Matcher:
     def _hits(self, finding: Finding, index: LabelIndex, tolerance: int | None) -> list[int]:
         """The labels that are of the finding's kind and in its place."""
         alike = index.alike(finding)
-        if alike and tolerance is not None:
-            alike = [n for n in index.near(finding, tolerance) if n in alike]
-        return [n for n in alike if self.in_place(finding, index.labels[n], tolerance)]
+        if not alike:
+            return []
+        key = (
+            finding.path,
+            finding.line,
+            finding.end_line,
+            finding.flow,
+            finding.cwes,
+            finding.rule_id,
+        )
+        if key not in index.hits:
+            if tolerance is not None:
+                alike = [n for n in index.near(finding, tolerance) if n in alike]
+            index.hits[key] = [
+                n for n in alike if self.in_place(finding, index.labels[n], tolerance)
+            ]
+        return index.hits[key]
 
     def _project(self, case: Case, findings: list[Finding]) -> list[Verdict]:
         """Pair findings and flaws one to one, and explain whatever is left."""
@@ -266,7 +285,7 @@ class Matcher:
             touched.append([n for n in hits if n >= index.flaws])
             # Any of its places finds a flaw, but a flow may well pass through a safe spot.
             for spot in finding.at_each_place()[1:]:
-                hits += self._hits(spot, index, tolerance)
+                hits = hits + self._hits(spot, index, tolerance)
             fits.append([n for n in hits if n < index.flaws])
 
         pairs = _pair(findings, index, fits, touched)
@@ -295,11 +314,13 @@ class Matcher:
             elif self.profile.false_alarm == "any" and not self._withheld(finding, case):
                 reason = "duplicate" if twice else "unlabelled"
                 verdicts.append(Verdict("fp", reason, twice, finding))
-        traps = labels[index.flaws :]
-        return verdicts + [Verdict("tn", "clean", trap) for trap in traps if trap not in sprung]
+        traps = (x for x in labels[index.flaws :] if not (sprung and x in sprung))
+        return verdicts + [Verdict("tn", "clean", trap) for trap in traps]
 
     def _withheld(self, finding: Finding, case: Case) -> bool:
         """On a spot that the suite leaves unsettled, whatever its CWE."""
+        if not case.unscored:
+            return False
         spots = (label for label in case.unscored if in_file(finding, label))
         tolerance = self.tolerance_in(case)
         return bool(finding.line) and any(self.in_place(finding, x, tolerance) for x in spots)
@@ -345,8 +366,11 @@ def _pair(
     worth = np.zeros((len(rows), index.flaws))
     for row, i in enumerate(rows):
         prize = step * step + step * bool(traps[i])
-        worth[row, fits[i]] = prize - FAR
-        for j in set(fits[i]).intersection(index.near(findings[i], FAR)):
+        close: Collection[int] = fits[i]
+        if len(close) > _FEW:
+            worth[row, fits[i]] = prize - FAR
+            close = set(close).intersection(index.near(findings[i], FAR))
+        for j in close:
             worth[row, j] = prize - gap(findings[i], index.labels[j])
-    chosen = zip(*linear_sum_assignment(worth, maximize=True), strict=True)
-    return {rows[row]: int(j) for row, j in chosen if worth[row, j]}
+    chosen = np.column_stack(linear_sum_assignment(worth, maximize=True)).tolist()
+    return {rows[row]: j for row, j in chosen if worth[row, j]}

@@ -185,8 +185,11 @@ def score(
     32.5
     """
     scoring = set_up(suite, runs, mode, profile, root, min_confidence)
-    verdicts = verdicts_of(scoring, scoring.judged(out_of_scope))
-    return with_causes(verdicts, scoring.suite, scoring.runs)
+    return score_of(scoring, scoring.judged(out_of_scope))
+
+
+def score_of(scoring: Scoring, judged: Iterable[JudgedRun]) -> pd.DataFrame:
+    return with_causes(verdicts_of(scoring, judged), scoring.suite, scoring.runs)
 
 
 def _source_digests(runs: list[Run], lengths: list[int], cases: Any) -> Iterator[str | None]:

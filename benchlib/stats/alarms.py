@@ -1,6 +1,7 @@
 """The gate, night after night: which runs make the baseline, and when an alarm begins and ends."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
 from math import sqrt
 from typing import NamedTuple
 
@@ -57,6 +58,8 @@ class Series:
         self.baseline: list[str] = []
         self.spell: list[str] = []  # the sound runs since the baseline, or since the last alarm
         self.alarm: Alarm | None = None
+        # One night is held against the baseline for its faults, its drops and its doubts.
+        self._evidence = lru_cache(len(WINDOWS))(partial(Evidence, attempts))
 
     def _stale(self, run: str) -> set[str]:
         return {x for x, why in self.attempts.coverage[run].missing.items() if why == "stale"}
@@ -94,7 +97,7 @@ class Series:
 
     def problems(self, run: str, baseline: Sequence[str]) -> tuple[list[Reason], float]:
         """What needs no statistics, and the run's coverage."""
-        evidence = Evidence(self.attempts, baseline or [run], [run])
+        evidence = self._evidence(tuple(baseline or [run]), (run,))
         before, after = self._coverages(evidence)
         # With labels, `_edits` can tell whether a drop hides in the cases that the baseline lacks.
         least = min(self.least, 0.5 + 1e-6) if self.metric else self.least
@@ -128,7 +131,7 @@ class Series:
 
     def _drop(self, window: list[str], budget: float) -> Alarm | None:
         """A drop in the latest runs that shuffling cannot explain, nor good and bad nights."""
-        evidence = Evidence(self.attempts, self.baseline, window)
+        evidence = self._evidence(tuple(self.baseline), tuple(window))
         checks = all_checks(evidence, self.metric)
         suspects = [x for x in checks if x.drop > self.margin + 1e-9]
         failed = beyond_chance(checks, suspects, budget)
@@ -198,7 +201,7 @@ class Series:
             return Night((*reasons, self.alarm.reason), True, self.alarm.since, coverage)
         if reasons:
             return Night(tuple(reasons), True, None, coverage)
-        evidence = Evidence(self.attempts, self.baseline or [run], [run])
+        evidence = self._evidence(tuple(self.baseline or [run]), (run,))
         reasons = doubts(evidence, self.budget)
         # On a suite that is too small to gate on, a doubt says nothing against the run.
         excused = too_small(evidence) and [x.check for x in reasons] == ["half lost"]

@@ -5,6 +5,7 @@ weight in `_WEIGHTS`. Every gate then has it.
 """
 
 from collections.abc import Callable, Iterator
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from benchlib.scoring.metrics import COUNTS, RATES, Array, divide, mean_rate
 from benchlib.stats import words
 from benchlib.stats.evidence import Evidence, Finds
 from benchlib.stats.rows import Codes, Mask
-from benchlib.stats.significance import shuffle_test, slopes, smallest_p_value, two_sided
+from benchlib.stats.significance import row_sums, shuffle_test, slopes, smallest_p_value, two_sided
 
 # Each check's part of the false alarms, among the checks that could fail at all.
 _WEIGHTS = dict.fromkeys(RATES, 10) | {
@@ -64,17 +65,23 @@ class Check(NamedTuple):
         units = attempts.units[attempts.case_of[measure.cells[items]]]
         return measure.shuffled[items], units, self.evidence.new
 
-    def p_value(self, level: float = 1.0) -> float:
-        """One-sided. It is exact only near `level`."""
+    def could_reach(self, level: float) -> bool:
+        """False if the p-value is plainly above the level, as it mostly is."""
+        return self.p_value(level, least=True) <= level
+
+    def p_value(self, level: float = 1.0, least: bool = False) -> float:
+        """One-sided. `level` and `least` are those of `shuffle_test`."""
         measure = self.measure
         values, units, new = self.to_shuffle(measure)
-        p_value = shuffle_test(values, units, new, level, measure.each_item)
+        p_value = shuffle_test(values, units, new, level, measure.each_item, least)
         # Failures count as misses, but the baseline's must not make up for the candidate's misses.
-        answers = self.evidence.where_answered(values, measure.cells[self.items])
-        if self.kind in (*RATES, "known flaws") and (np.isnan(answers) != np.isnan(values)).any():
-            p_value = min(p_value, shuffle_test(answers, units, new, level))
+        if self.kind in (*RATES, "known flaws") and self.evidence.has_failures:
+            answers = self.evidence.where_answered(values, measure.cells[self.items])
+            if (np.isnan(answers) != np.isnan(values)).any():
+                p_value = min(p_value, shuffle_test(answers, units, new, level, least=least))
         if measure.witness and p_value <= level:
-            p_value = max(p_value, shuffle_test(*self.to_shuffle(measure.witness), level, True))
+            witness = self.to_shuffle(measure.witness)
+            p_value = max(p_value, shuffle_test(*witness, level, True, least))
         return p_value
 
     def two_sided(self) -> float:
@@ -106,9 +113,9 @@ def _metric(evidence: Evidence, metric: str) -> Measure:
         return after - before if metric == "fpr" else before - after
 
     tries = np.maximum(evidence.made.sum(1), 1)[attempts.case_of]
-    usual = [np.nansum(count, 1) / tries for count in counts]
+    usual = [row_sums(count) / tries for count in counts]
     weights = slopes(by_class(usual), metric)[classes]
-    values = np.sum([x * weight[:, None] for x, weight in zip(counts, weights.T, strict=True)], 0)
+    values = reduce(np.add, (x * w[:, None] for x, w in zip(counts, weights.T, strict=True)))
     size = np.sum(usual, 0)
     scale = size / max(size.sum(), 1e-9)
     return Measure(
@@ -152,12 +159,16 @@ def _completion(evidence: Evidence, how: str, title: str) -> Measure:
     return Measure(values, values, cells, evidence.shared.astype(float), tell)
 
 
+def support(found: Array, in_baseline: Mask) -> Array:
+    """Issues x attempts. An issue weighs as much as the baseline's other attempts agree on it."""
+    votes, voters = np.nan_to_num(found) * in_baseline, np.isfinite(found) * in_baseline
+    shares = divide(votes.sum(1)[:, None] - votes, voters.sum(1)[:, None] - voters)
+    return np.where(np.isnan(shares) & voters, found, shares)
+
+
 def _issues(evidence: Evidence, issues: Finds) -> Measure:
     found, cells, _ = issues
-    # An issue weighs as much as the baseline's other attempts agree on it.
-    votes, voters = np.nan_to_num(found) * ~evidence.new, np.isfinite(found) * ~evidence.new
-    support = divide(votes.sum(1)[:, None] - votes, voters.sum(1)[:, None] - voters)
-    again = found * np.where(np.isnan(support) & voters, found, support)
+    again = found * support(found, ~evidence.new)
     tell = _told(evidence, again, "The baseline's steady issues that it reports went from {} to {}")
     return Measure(again, found, cells, evidence.sides(again)[0], tell, each_item=True, sliced=True)
 
@@ -203,17 +214,10 @@ def _measures(evidence: Evidence, metric: str | None) -> Iterator[tuple[str, Mea
         yield "first try", _completion(evidence, "first_try", "Completion at the first try")
 
 
-def slices_of(evidence: Evidence) -> Iterator[tuple[str, Mask]]:
-    """Each language and class, with its cells. A slice that holds all of them is none."""
-    for kind, (numbers, names) in evidence.attempts.groups.items():
-        for number, name in enumerate(names if len(names) > 1 else ()):
-            yield f"{kind} {name}", numbers == number
-
-
 def all_checks(evidence: Evidence, metric: str | None) -> list[Check]:
     """Those on all cases, and then those on slices."""
     checks, whole = [], ("", np.ones(len(evidence.attempts.case_of), bool))
-    slices = list(slices_of(evidence))
+    slices = evidence.attempts.slices.items()
     for kind, measure in _measures(evidence, metric) if evidence.shared.any() else ():
         before, after = evidence.sides(measure.values)
         lost, scale = (
@@ -231,7 +235,7 @@ def beyond_chance(checks: list[Check], suspects: list[Check], budget: float) -> 
     This is a weighted Bonferroni correction. As in Tarone's, a check that could not be significant
     however the attempts fell takes no share.
     """
-    suspects = [check for check in suspects if check.p_value(budget) <= budget]
+    suspects = [check for check in suspects if check.could_reach(budget)]
     suspects = [x for x in suspects if not x.measure.fall or x.measure.fall(x.items) > 0]
     if not suspects:
         return []

@@ -7,7 +7,6 @@ import numpy as np
 
 from benchlib.scoring.metrics import Array
 from benchlib.stats import words
-from benchlib.stats.checks import slices_of
 from benchlib.stats.evidence import Attempts, Evidence, Finds
 from benchlib.stats.outcome import NOT_MEASURED, Reason
 from benchlib.stats.significance import kept_over_half, shuffle_test
@@ -140,7 +139,7 @@ def _lost_in_few_units(evidence: Evidence, budget: float) -> Iterator[Reason]:
 
     noun, finds = _finds(evidence)
     before, after, _, _ = _shares(evidence, finds)
-    groups = [(name, cells[finds.cells]) for name, cells in slices_of(evidence)]
+    groups = [(name, cells[finds.cells]) for name, cells in evidence.attempts.slices.items()]
     sums = [(name, before[own].sum(), after[own].sum()) for name, own in groups]
     large = [(name, old, new) for name, old, new in sums if old >= MANY]
     lost = [

@@ -10,7 +10,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from benchlib import taxonomy
-from benchlib.model import UNKNOWN_SOURCE
 from benchlib.scoring.decided import POOL_FOUND, POOL_MISSED
 from benchlib.scoring.metrics import COUNTS, Array
 from benchlib.stats.coverage import coverage_of
@@ -20,11 +19,14 @@ from benchlib.stats.rows import (
     Rows,
     answered,
     as_rows,
-    by_run,
+    changed,
     codes,
     firsts,
     outcomes,
+    refuse_doubles,
+    split_runs,
     take,
+    versions_of,
 )
 from benchlib.stats.significance import mean_of
 
@@ -67,9 +69,10 @@ class Attempts:
     """
 
     def __init__(self, verdicts: pd.DataFrame, missing_as_failed: bool = False) -> None:
-        self.runs = by_run(verdicts)
-        self.coverage = {run: coverage_of(own) for run, own in self.runs.items()}
+        refuse_doubles(verdicts)
         rows = as_rows(verdicts)
+        self.runs = split_runs(rows)
+        self.coverage = {run: coverage_of(own) for run, own in self.runs.items()}
         rows = take(rows, (rows["attempts"] > 0) & (missing_as_failed | ~rows["missing"]))
         self._column = codes(rows["run"], rows["repeat"])
         owners = rows["run"][firsts(self._column)]
@@ -84,6 +87,12 @@ class Attempts:
             "language": pd.factorize(rows["language"][firsts(cell)], sort=True),
             "class": pd.factorize(rows["vuln_class"][firsts(cell)], sort=True),
         }
+        # Each language and class, with its cells. A slice that holds all of them is none.
+        self.slices = {
+            f"{kind} {name}": numbers == number
+            for kind, (numbers, names) in self.groups.items()
+            for number, name in enumerate(names if len(names) > 1 else ())
+        }
         self.is_pull_request = np.bincount(case, pd.notna(rows["change"])) > 0
         self.by_class = "mean" in rows["overall"][:1]
         self._add_endings(rows, case)
@@ -94,9 +103,10 @@ class Attempts:
     def _sum(self, items: Codes, values: NDArray[Any], which: Mask | slice = slice(None)) -> Array:
         """Items x attempts. `items` has a number for each of the chosen rows."""
         size = items.max(initial=-1) + 1
-        places = items * self._width + self._column[which]
+        # Column by column in memory, as each `Evidence` takes a few whole columns.
+        places = self._column[which] * size + items
         sums = np.bincount(places, values[which], size * self._width)
-        return sums.astype(float).reshape(size, self._width)
+        return sums.astype(float, copy=False).reshape(self._width, size).T
 
     def _add_endings(self, rows: Rows, case: Codes) -> None:
         """For each case: whether an attempt was made, how it ended, and on what source."""
@@ -113,10 +123,8 @@ class Attempts:
             np.where(went_on, 1, self._sum(case, rows[name]).round(9))
             for name in ("completed", "first_try")
         )
-        source = np.where(rows["source_digest"] == UNKNOWN_SOURCE, np.nan, rows["source_digest"])
-        self.versions = np.full((2, *self.made.shape), -1)  # of source and labels; -1 if unknown
-        for version, digests in zip(self.versions, (source, rows["label_digest"]), strict=True):
-            version[case, self._column] = pd.factorize(digests)[0]
+        self.versions = np.full((2, *self.made.shape), -1, np.int32)
+        self.versions[:, case, self._column] = versions_of(rows)
 
     def _add_counts(self, rows: Rows, cell: Codes) -> None:
         self.counts = {name: self._sum(cell, hit) for name, hit in outcomes(rows).items()}
@@ -173,7 +181,8 @@ class Finds(NamedTuple):
 class Evidence:
     """A baseline's attempts beside a candidate's, on the cases that both hold unchanged.
 
-    Arrays have a column for each attempt, and `new` marks the candidate's.
+    Arrays have a column for each attempt, and `new` marks the candidate's. With no baseline, it is
+    the candidate's attempts alone.
     """
 
     def __init__(self, attempts: Attempts, baseline: Sequence[str], candidate: Sequence[str]):
@@ -182,13 +191,15 @@ class Evidence:
         self._columns = np.concatenate(columns)
         self.run_of = np.repeat(np.arange(len(columns)), [len(own) for own in columns])
         self.new = self.run_of >= len(baseline)
+        self._old = int(np.count_nonzero(~self.new))
         versions = attempts.versions[:, :, self._columns]
         latest = attempts.versions[:, :, columns[-1]].max(2, initial=-1, keepdims=True)
-        same = ((versions == latest) | (versions < 0) | (latest < 0)).all(0)
-        made = attempts.made[:, self._columns] & same
-        self.shared = made[:, self.new].any(1) & made[:, ~self.new].any(1)
+        made = attempts.made[:, self._columns] & ~changed(versions, latest).any(0)
+        self.shared = made[:, self.new].any(1) & (made[:, ~self.new].any(1) | (not baseline))
         self.made = made & self.shared[:, None]
         self.answered = self.made & attempts.answered[:, self._columns]
+        self.has_failures = bool((self.answered != self.made).any())
+        self._all_answered = bool(self.answered.all())
         self.units = int(np.count_nonzero(np.bincount(attempts.units[self.shared])))
 
     def ended(self, how: str) -> Array:
@@ -197,15 +208,23 @@ class Evidence:
 
     def count(self, *names: str) -> Array:
         """Cells x attempts: the sum of these counts. A failed attempt misses its flaws."""
-        counts = sum(self.attempts.counts[name][:, self._columns] for name in names)
-        return np.where(self.made[self.attempts.case_of], counts, np.nan)
+        return sum((self.attempts.counts[name][:, self._columns] for name in names), self._blank)
+
+    @cached_property
+    def _blank(self) -> Array:
+        """Cells x attempts: 0, or NaN where no attempt was made."""
+        return np.asfortranarray(np.where(self.made[self.attempts.case_of], 0.0, np.nan))
 
     def where_answered(self, values: Array, cells: Codes | slice = slice(None)) -> Array:
         """Without the failed attempts."""
+        if self._all_answered:
+            return values
         return np.where(self.answered[self.attempts.case_of[cells]], values, np.nan)
 
     def as_scored(self, values: Array, cells: Codes | slice = slice(None)) -> Array:
         """Without the failed repeats of a case that the same run did answer, as in a score."""
+        if self._all_answered:
+            return values
         return np.where(self._scored[self.attempts.case_of[cells]], values, np.nan)
 
     @cached_property
@@ -215,7 +234,7 @@ class Evidence:
 
     def sides(self, values: Array) -> tuple[Array, Array]:
         """Each item's mean in the baseline and in the candidate; 0 unless both have one."""
-        before, after = mean_of(values[:, ~self.new]), mean_of(values[:, self.new])
+        before, after = mean_of(values[:, : self._old]), mean_of(values[:, self._old :])
         both = np.isfinite(before + after)
         return np.where(both, before, 0), np.where(both, after, 0)
 

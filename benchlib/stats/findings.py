@@ -66,18 +66,23 @@ class FindingsComparison(TwoRuns, frozen=True):
         )
 
 
+def describe_issues(verdicts: pd.DataFrame) -> pd.DataFrame:
+    """Each issue, told by its most frequent finding."""
+    told = verdicts[["issue", "case", "path", "line", "cwe", "finding"]].dropna(subset="issue")
+    told = told.value_counts(dropna=False).reset_index().drop_duplicates("issue")
+    return told.drop(columns="count").rename(columns={"path": "file", "finding": "title"})
+
+
 def issue_table(evidence: Evidence, verdicts: pd.DataFrame) -> pd.DataFrame:
-    """The issues that both sides could have reported, each told by its most frequent finding."""
+    """The issues that both sides could have reported, and how often each side did."""
     found, _, names = evidence.issues
     table = pd.DataFrame({"issue": pd.array(names, "str")})
     for name, side in (("baseline", ~evidence.new), ("candidate", evidence.new)):
         table[f"{name}_found"] = np.nansum(found[:, side], 1).astype(int)
         table[f"{name}_repeats"] = np.isfinite(found[:, side]).sum(1)
     table = table[(table["baseline_repeats"] > 0) & (table["candidate_repeats"] > 0)]
-    told = verdicts[["issue", "case", "path", "line", "cwe", "finding"]].dropna(subset="issue")
-    told = told.value_counts(dropna=False).reset_index().drop_duplicates("issue")
-    told = told.drop(columns="count").rename(columns={"path": "file", "finding": "title"})
-    return told.merge(table).sort_values(["case", "file", "line", "issue"], ignore_index=True)
+    table = describe_issues(verdicts).merge(table)
+    return table.sort_values(["case", "file", "line", "issue"], ignore_index=True)
 
 
 def _differences(table: pd.DataFrame) -> tuple[pd.DataFrame, ...]:

@@ -101,9 +101,13 @@ def as_rows(verdicts: pd.DataFrame) -> Rows:
 
 def by_run(verdicts: pd.DataFrame) -> dict[str, Rows]:
     refuse_doubles(verdicts)
-    rows = as_rows(verdicts)
+    return split_runs(as_rows(verdicts))
+
+
+def split_runs(rows: Rows) -> dict[str, Rows]:
     runs, names = pd.factorize(rows["run"])
-    return {name: take(rows, np.flatnonzero(runs == run)) for run, name in enumerate(names)}
+    positions = np.split(np.argsort(runs, kind="stable"), np.bincount(runs).cumsum()[:-1])
+    return {name: take(rows, own) for name, own in zip(names, positions, strict=False)}
 
 
 def codes(*columns: NDArray[Any]) -> Codes:
@@ -173,10 +177,15 @@ def pooled(runs: Sequence[Rows]) -> Rows:
     return rows | {count: rows[count] / holders for count in (*COUNTS, "confirmed", "unjudged")}
 
 
-def _digests(rows: Rows) -> dict[str, tuple[Any, Any]]:
-    wanted = rows["attempts"] > 0
-    cases, *digests = (rows[name][wanted] for name in ("case", "source_digest", "label_digest"))
-    return dict(zip(cases, zip(*digests, strict=True), strict=True))
+def versions_of(rows: Rows) -> Codes:
+    """Two numbers for each row: for its case's source, and for its labels. -1 is not known."""
+    source = np.where(rows["source_digest"] == UNKNOWN_SOURCE, None, rows["source_digest"])
+    return np.array([pd.factorize(digests)[0] for digests in (source, rows["label_digest"])])
+
+
+def changed(versions: Codes, others: Codes) -> Mask:
+    """Answers to a case can be compared unless its source or its labels are known to differ."""
+    return np.asarray((versions != others) & (versions >= 0) & (others >= 0))
 
 
 def pair_up(a: Rows, b: Rows, keep_missing: bool = False) -> tuple[Rows, dict[str, str]]:
@@ -184,26 +193,28 @@ def pair_up(a: Rows, b: Rows, keep_missing: bool = False) -> tuple[Rows, dict[st
 
     The column `side` is 0 for the baseline and 1 for the candidate.
     """
-    planned = {*a["case"][a["attempts"] > 0]} & {*b["case"][b["attempts"] > 0]}
-    if not keep_missing:  # a call that a cap prevented says nothing about the tool
-        a, b = (take(own, ~own["missing"] | (own["attempts"] == 0)) for own in (a, b))
-    old, new = _digests(a), _digests(b)
-    left_out = dict.fromkeys(old.keys() - new.keys(), "only in the baseline")
-    left_out |= dict.fromkeys(new.keys() - old.keys(), "only in the candidate")
-    left_out |= dict.fromkeys(planned - (old.keys() & new.keys()), "never attempted")
-    for case in (case for case in old if case in new and old[case] != new[case]):
-        (source, label), (new_source, new_label) = old[case], new[case]
-        known = all(isinstance(x, str) and x != UNKNOWN_SOURCE for x in (source, new_source))
-        if known and source != new_source:
-            left_out[case] = "source changed"
-        elif label != new_label:
-            left_out[case] = "label changed"
-    for own in (a, b):
-        left_out |= dict.fromkeys(own["case"][own["status"] == "stale"], "source changed")
     rows = {name: np.concatenate([a[name], b[name]]) for name in a}
-    rows["side"] = np.repeat([0, 1], [len(a["case"]), len(b["case"])])
-    kept = np.array([case not in left_out for case in rows["case"]], bool)
-    rows = take(rows, kept & (rows["attempts"] > 0))
+    side = rows["side"] = np.repeat([0, 1], [len(a["case"]), len(b["case"])])
+    case, names = pd.factorize(rows["case"], use_na_sentinel=False)
+    attempted = rows["attempts"] > 0
+    # A call that a cap prevented says nothing about the tool.
+    made = attempted & (keep_missing | ~rows["missing"])
+    planned, held = np.zeros((2, 2, len(names)), bool)  # each is sides x cases
+    planned[side[attempted], case[attempted]] = True
+    held[side[made], case[made]] = True
+    versions = np.full((2, 2, len(names)), -1)
+    versions[:, side[made], case[made]] = versions_of(rows)[:, made]
+    other_source, other_labels = changed(versions[:, 0], versions[:, 1])
+    gaps = {  # the first that holds is told
+        "source changed": other_source | (np.bincount(case, rows["status"] == "stale") > 0),
+        "label changed": other_labels,
+        "never attempted": planned.all(0) & ~held.all(0),
+        "only in the baseline": held[0] & ~held[1],
+        "only in the candidate": held[1] & ~held[0],
+    }
+    why = np.select(list(gaps.values()), list(gaps), "")
+    left_out = dict(zip(names[why != ""], why[why != ""].tolist(), strict=True))
+    rows = take(rows, made & (why == "")[case])
     # The baseline's units hold for both, should the suite have been regrouped between scorings.
     cases = codes(rows["case"])
     rows["unit"] = codes(rows["unit"][firsts(cases)])[cases]

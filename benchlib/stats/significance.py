@@ -23,11 +23,18 @@ _DUST = 1e-9
 _normal_cdf = NormalDist().cdf
 
 
+def row_sums(values: Array) -> Array:
+    """Each row's sum over the columns that have a value. This is faster than `nansum`."""
+    sums = values.sum(1)
+    return np.asarray(np.nansum(values, 1) if np.isnan(sums).any() else sums)
+
+
 def mean_of(values: Array) -> Array:
     """Each row's mean over the columns that have a value."""
+    sums = values.sum(1)
+    if values.size and np.isfinite(sums).all():
+        return np.asarray(sums / values.shape[1])
     known = np.isfinite(values)
-    if values.size and known.all():
-        return np.asarray(values.sum(1) / values.shape[1])
     with np.errstate(invalid="ignore"):
         return np.asarray(np.where(known, values, 0).sum(1) / known.sum(1))
 
@@ -137,32 +144,43 @@ def saddlepoint_p_value(tables: list[Array], seen: float) -> float:
 
 
 def shuffle_test(
-    values: Array, units: Codes, new: Mask, level: float = 1.0, each_item: bool = False
+    values: Array,
+    units: Codes,
+    new: Mask,
+    level: float = 1.0,
+    each_item: bool = False,
+    least: bool = False,
 ) -> float:
     """A one-sided permutation test: the chance of so low a candidate if nothing has changed.
 
     Attempts are shuffled whole within each unit. The statistic is the net loss, or with `each_item`
     the sum of the items' squared losses, for which a gain on other items does not make up.
-    A chance that is plainly on one side of `level` is not worked out exactly.
+    A chance that is plainly on one side of `level` is not worked out exactly. With `least`, one
+    that is not plainly above is not worked out at all, and is given as 0.
     """
     gaps = values - mean_of(values)[:, None]
     varying = (np.abs(gaps) > _DUST).any(1)
     if not varying.any():
         return 1.0
-    gaps = gaps[varying] / np.nanmax(np.abs(gaps))
-    units = np.unique(units[varying], return_inverse=True)[1]
+    gaps, units = gaps[varying], units[varying]
+    gaps /= np.fmax.reduce(np.abs(gaps), axis=None)
+    units = np.searchsorted(np.flatnonzero(np.bincount(units)), units)  # numbered from 0
     if not each_item:
         gaps = sum_by(units, gaps)
-        units = np.arange(len(gaps))
-        size, drawn = np.isfinite(gaps).sum(1), np.isfinite(gaps[:, new]).sum(1)
-        variance = np.nansum(gaps**2, 1) @ (drawn * (size - drawn) / (size * (size - 1)))
-        if _far_above(level, -np.nansum(gaps[:, new]), variance):
+        units, known = np.arange(len(gaps)), np.isfinite(gaps)
+        size, drawn = known.sum(1), known[:, new].sum(1)
+        variance = row_sums(gaps**2) @ (drawn * (size - drawn) / (size * (size - 1)))
+        if _far_above(level, -row_sums(gaps[:, new]).sum(), variance):
             return 1.0
+        if least:
+            return 0.0
     tables = list(_losses(gaps, units, new, each_item))
     seen = float(sum(table[:, 0].sum() for table in tables))
     variance = sum(table.var(1).sum() for table in tables)
     if _far_above(level, seen, variance):
         return 1.0
+    if least:
+        return 0.0
     largest = max(table.max() for table in tables)
     bernstein = exp(-(seen**2) / (2 * variance + 2 * largest * max(seen, 0) / 3))
     if bernstein <= level < 1:

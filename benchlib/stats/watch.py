@@ -13,9 +13,10 @@ from benchlib.errors import InputError, unknown
 from benchlib.scoring.metrics import divide
 from benchlib.stats import causes, nights, rows, words
 from benchlib.stats.alarms import Night, Series, spread
-from benchlib.stats.checks import all_checks, beyond_chance
+from benchlib.stats.checks import all_checks, beyond_chance, support
+from benchlib.stats.coverage import holding
 from benchlib.stats.evidence import Attempts, Evidence, without_labels
-from benchlib.stats.findings import issue_table, listing
+from benchlib.stats.findings import describe_issues, issue_table, listing
 from benchlib.stats.gate import FALSE_ALARMS, checked, common_notes, spending
 from benchlib.stats.intervals import Z
 from benchlib.stats.outcome import NOT_MEASURED, Judged, Outcome, Reason
@@ -135,15 +136,14 @@ def _each_run(series: Series, verdicts: pd.DataFrame) -> tuple[Sequence[float], 
     With no labels, they are the share of the baseline's issues found again, and each issue.
     """
     attempts, names = series.attempts, series.names
-    everything = Evidence(attempts, names, names)
-    owner = everything.run_of[~everything.new]
+    everything = Evidence(attempts, [], names)
 
     def by_run(values: np.ndarray) -> np.ndarray:
-        own = values[:, ~everything.new]
-        return np.column_stack([mean_of(own[:, owner == n]) for n in range(len(names))])
+        ends = np.bincount(everything.run_of, minlength=len(names)).cumsum()
+        return np.column_stack([mean_of(own) for own in np.split(values, ends[:-1], axis=1)])
 
     if series.metric:
-        held = (rows.pooled([attempts.runs[run]]) for run in names)
+        held = (rows.take(own, holding(own)) for own in map(attempts.runs.__getitem__, names))
         right, judged = (
             sum_by(attempts.case_of, everything.where_answered(everything.count(*kinds)))
             for kinds in (("tp", "confirmed", "tn"), ("tp", "confirmed", "tn", "fp", "fn"))
@@ -154,17 +154,12 @@ def _each_run(series: Series, verdicts: pd.DataFrame) -> tuple[Sequence[float], 
         cases = cases[np.nansum(judged, 1) + np.isnan(judged).sum(1) > 0]
         return [rows.total(own, series.metric) for own in held], cases.rename_axis("case")
     found, _, issues = everything.issues
-    found, judges = by_run(found), np.isin(names, series.baseline)
-    # A run of the baseline is held against the others, or it would agree with itself.
-    votes, voters = np.nan_to_num(found) * judges, np.isfinite(found) * judges
-    support = divide(votes.sum(1)[:, None] - votes, voters.sum(1)[:, None] - voters)
-    support = np.where(
-        np.isfinite(found), np.where(np.isnan(support) & voters, found, support), nan
-    )
-    told = issue_table(everything, verdicts).itertuples()
+    found = by_run(found)
+    weights = np.where(np.isfinite(found), support(found, np.isin(names, series.baseline)), nan)
+    told = describe_issues(verdicts).itertuples()
     names_of = {x.issue: f"{x.case}: {words.path(x.file)}:{x.line} ({x.issue})" for x in told}
     labels = [names_of.get(issue, issue) for issue in issues]
-    scores = divide(np.nansum(found * support, 0), np.nansum(support, 0))
+    scores = divide(np.nansum(found * weights, 0), np.nansum(weights, 0))
     return list(scores), pd.DataFrame(found, pd.Index(labels, name="case"), names)
 
 
@@ -343,7 +338,9 @@ def watch(
     _check(size, false_alarms, period, max_age)
     gate = checked(Gate(metric, margin, min_coverage))
     name, runs = nights.one_series(verdicts, series)
-    names, verdicts = list(runs.index), verdicts[verdicts["run"].isin(runs.index)]
+    names, chosen = list(runs.index), verdicts["run"].isin(runs.index)
+    if not chosen.all():  # a copy of a long series is large
+        verdicts = verdicts[chosen]
     if verdicts["rules"].nunique() > 1:
         raise InputError("these runs were scored under different rules; score all in one call")
     if findings is not None:
