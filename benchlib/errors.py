@@ -3,7 +3,7 @@
 import difflib
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _ADVISED_FLAG = re.compile(r"\b(give|with|use|out|new|check|try|as|or|and) --([a-z-]+)")
 
@@ -40,6 +40,11 @@ class InputWarning(UserWarning):
 def warn(message: str) -> None:
     """Tell the user of such input. The command line prints these when it ends."""
     warnings.warn(message, InputWarning, stacklevel=3)
+
+
+def listed(names: Sequence[str], most: int = 10) -> str:
+    """The first few, and how many more there are."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar, get_args
 
 from msgspec import Struct, field, json
 from msgspec.structs import replace
@@ -26,7 +26,7 @@ Status = Literal[
 ANSWERED: tuple[Status, ...] = ("ok", "partial")  # the others carry no findings
 Schema = Literal["findings", "http_records"]
 Mode = Literal["file", "class", "rule", "location"]
-MODES: tuple[Mode, ...] = ("file", "class", "rule", "location")
+MODES: tuple[Mode, ...] = get_args(Mode)
 View = Literal["source", "folder", "diff"]  # what an agent is given of a case
 Span = tuple[int, int]
 Item = TypeVar("Item")
@@ -206,6 +206,11 @@ class Label(Struct, frozen=True, gc=False):
         """Whether a finding of any kind meets it, and so its place counts in every mode."""
         return not self.has_kind and bool(self.lines or self.path)
 
+    @property
+    def places(self) -> tuple[tuple[str | None, tuple[Span, ...]], ...]:
+        """Each right place as a file and its lines, its own first. None is the case itself."""
+        return (self.path, self.lines), *self.other_lines
+
     def lines_in(self, path: str | None) -> tuple[Span, ...]:
         own = self.lines if self.path in (None, path) else ()
         if not self.other_lines:
@@ -218,6 +223,7 @@ _scored_fields = attrgetter(
     *("id", "vulnerable", "vuln_class", "cwe", "cwes", "rule_ids", "forbidden"),
     *("path", "lines", "other_lines", "source_path", "call_sites"),
 )
+_decided_fields = attrgetter("decision", "model_labelled", "path", "lines", "cwes", "rule_ids")
 
 
 class Pin(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -260,6 +266,11 @@ class Case(Struct, frozen=True, gc=False):
     decided: tuple[Label, ...] = ()  # from triage, for the findings that `labels` leave unjudged
 
     @property
+    def unit_name(self) -> str:
+        """The same for all cases that are resampled together."""
+        return self.unit or self.pair or self.id
+
+    @property
     def is_real_project(self) -> bool:
         """Whether it is a whole repository or release, which takes more blinding than a sample."""
         return self.pin is not None or not self.exhaustive
@@ -269,7 +280,7 @@ class Case(Struct, frozen=True, gc=False):
         return {
             path
             for label in self.labels + self.unscored
-            for path in (label.path, label.source_path, *dict(label.other_lines))
+            for path in (label.source_path, *dict(label.places))
             if path
         }
 
@@ -278,12 +289,15 @@ class Case(Struct, frozen=True, gc=False):
         labels = [*map(_scored_fields, self.labels)], [*map(_scored_fields, self.unscored)]
         rules = self.project if self.exhaustive else "not exhaustive"
         changed = b"" if self.changed is None else json.encode(self.changed)
-        return json.encode((rules, labels)) + changed + self.scored_decisions()
+        return (
+            json.encode((rules, labels))
+            + changed
+            + (self.scored_decisions() if self.decided else b"")
+        )
 
     def scored_decisions(self) -> bytes:
         """Likewise. Who decided, when and why changes no score."""
-        fields = attrgetter("decision", "model_labelled", "path", "lines", "cwes", "rule_ids")
-        return b"".join(sorted(json.encode(fields(label)) for label in self.decided))
+        return b"".join(sorted(map(json.encode, map(_decided_fields, self.decided))))
 
 
 class Filters(Struct, frozen=True, omit_defaults=True):
@@ -406,6 +420,14 @@ class Run(Struct, Shown, frozen=True):
         stopped = ", stopped early" if self.stopped_early else ""
         sample = ", a sample" if self.is_sample else ""
         return f"<Run {self.name}: {len(self.attempts)} attempts{sample}{stopped}>"
+
+    def planned_repeats(self, case: str) -> int:
+        return self.scope[case][1] if self.scope else self.repeats
+
+    @property
+    def is_published(self) -> bool:
+        """Whether it is a tool's results from elsewhere, named after the tool."""
+        return self.scope is None and self.tool == self.name
 
     @property
     def is_sample(self) -> bool:

@@ -135,7 +135,7 @@ def load_json(path: Path) -> Any:
         raise InputError(f"{path}: {json_fault(data, error)}; fix it or save it again") from None
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(yaml.CSafeLoader):
     """Refuses repeated keys, and keeps the spelling of `007`, `1.10` and dates."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:

@@ -2,7 +2,6 @@
 
 import difflib
 import re
-import warnings
 from collections.abc import Callable
 from functools import cache, lru_cache
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Annotated, Any, TypeVar, cast
 import msgspec
 from msgspec import inspect as types
 
-from benchlib.errors import InputError, InputWarning, unknown
+from benchlib.errors import InputError, unknown, warn
 from benchlib.files import MAX_YAML_BYTES, load_yaml, read_bytes
 
 T = TypeVar("T")
@@ -72,8 +71,7 @@ def _tidy_struct(data: dict[Any, Any], kind: types.StructType, where: str, key: 
             raise InputError(f"{place}: {unknown('key', given, fields)}")
         # Other programs' files have keys of their own; only a near miss is worth a word.
         if near := _near(name, tuple(fields)):
-            message = f"{place}: the key {given!r} is ignored; did you mean {near[0]!r}?"
-            warnings.warn(message, InputWarning, stacklevel=2)
+            warn(f"{place}: the key {given!r} is ignored; did you mean {near[0]!r}?")
     return tidied
 
 

@@ -244,6 +244,8 @@ def _is_mention(piece: Piece, shape: Shape, held: Shape | None) -> bool:
         return False
     if shape.kind == "item" and (not held or held.kind == "item"):
         return False
+    if not held and not shape.is_clean:
+        return False
     lead = _lead_in(piece.before)
     if _FINAL.search(lead) and not re.search(r"\b(?:if|would)\b", lead, re.I):
         return False
@@ -251,7 +253,7 @@ def _is_mention(piece: Piece, shape: Shape, held: Shape | None) -> bool:
     if _stands_alone(piece):
         return is_aside and shape.is_clean and held is not None
     if not held:
-        return is_aside and shape.is_clean
+        return is_aside
     # In mid-sentence, only a colon lets an empty list or one item replace the answer so far.
     goes_on = re.match(r"[`.,) ]*+\w", piece.after)
     is_given = lead.rstrip(" *`")[-1:] in ("", ":") and not goes_on

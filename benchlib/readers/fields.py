@@ -46,6 +46,8 @@ class Folded(dict[str, Any]):
 
 def fold(item: Fields) -> Folded:
     """The object with `startLine`, `start_line` and `Start Line` all spelt `startline`."""
+    if isinstance(item, Folded):
+        return item
     folded = Folded({_fold(key[:80]): value for key, value in item.items()})
     folded.written = item
     return folded
@@ -74,6 +76,8 @@ def words(item: Fields, names: Sequence[str]) -> str:
 
 
 def _line(value: Any) -> int | None:
+    if type(value) is int:  # as most are
+        return value if 1 <= value < 1e9 else None
     if isinstance(value, list):
         return _line(value[0]) if value else None
     if isinstance(value, dict):
@@ -89,7 +93,7 @@ def _end_line(value: Any) -> int | None:
     if isinstance(value, list):
         return _end_line(value[0]) if len(value) == 1 else _line(value[-1:])
     if isinstance(value, dict):
-        item = value if isinstance(value, Folded) else fold(value)
+        item = fold(value)
         inner = (_end_line(item[key]) for key in _LINE_KEYS if key in item)
         return _line(first(item, _END_KEYS)) or next(filter(None, inner), None)
     found = _RANGE_END.search(value[:80]) if isinstance(value, str) else None

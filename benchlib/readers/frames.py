@@ -1,13 +1,12 @@
 """Findings that already exist as a table, a DataFrame or a CSV, as a `Run`."""
 
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from benchlib.errors import InputError, InputWarning
+from benchlib.errors import InputError, warn
 from benchlib.files import read_text
 from benchlib.model import UNKNOWN_SOURCE, Attempt, Finding, Parsed, Run
 from benchlib.readers import fields, signs
@@ -43,8 +42,7 @@ def _names(headings: Iterable[object], where: object) -> list[str]:
     if not sheets.are_findings(cells):
         raise InputError(f"{where}: a table of findings needs {_COLUMNS}; add or rename them")
     names = list(map(sheets.finding_column, cells))
-    if twice := [name for name in names if name and names.count(name) > 1]:
-        raise InputError(f"{where}: two columns mean {twice[0]}; drop one")
+    sheets.refuse_doubled(names, where)
     return names
 
 
@@ -96,11 +94,10 @@ def _run(name: str, rows: dict[str, Fields], reviewed: bool | Iterable[object]) 
         if not (is_finding or sign):
             unused |= row.keys() - {"case", "repeat", "run", *_OUTCOME}
     if unused := {key for key in unused if key and not key.startswith("unnamed")}:
-        message = (
+        warn(
             f"{name}: rows with no file, line, CWE or title count as reviewed and clean, "
             f"whatever they hold in: {', '.join(sorted(unused))}"
         )
-        warnings.warn(message, InputWarning, stacklevel=2)
     if not isinstance(reviewed, bool):
         for case in [reviewed] if isinstance(reviewed, str) else reviewed:
             for repeat in range(1, repeats + 1):

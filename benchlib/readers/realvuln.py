@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from itertools import groupby
 from pathlib import Path
 from statistics import multimode
 
@@ -43,20 +43,25 @@ def find(folder: Path) -> list[Path]:
     return sorted(next(filter(None, found), []))
 
 
-def _attempt(answer: Path, repeat: int, known: Definitions) -> tuple[Attempt, _Metrics]:
-    beside = answer.with_suffix(".metrics.json")
-    metrics = schema.convert(load_json(beside), _Metrics, beside) if beside.exists() else _Metrics()
+def _attempt(
+    folder: Path, stem: str, names: set[str], repeat: int, known: Definitions
+) -> tuple[Attempt, _Metrics]:
+    """`names` are those of the folder's files."""
+    metrics = _Metrics()
+    if f"{stem}.metrics.json" in names:
+        beside = folder / f"{stem}.metrics.json"
+        metrics = schema.convert(load_json(beside), _Metrics, beside)
     why = metrics.error_message or f"exit status {metrics.exit_status}, and no result"
     status = _STATUS.get(metrics.exit_status or "", "agent_error")
     parsed: Parsed[Finding] = Parsed(status, detail=why)
     data = b""
-    if answer.exists():
-        data = read_output_file(answer)
+    if f"{stem}.json" in names:
+        data = read_output_file(folder / f"{stem}.json")
         parsed = read_output(data, known=known)
         if parsed.status == "ok" and metrics.exit_status not in (None, "success"):
             parsed = scanner_result(parsed.items, [(None, why)])
     usage = Usage(metrics.input_tokens, metrics.output_tokens, metrics.cost_usd)
-    case = answer.parent.parent.name
+    case = folder.parent.name
     return Attempt(case, repeat, parsed, data.decode(), metrics.wall_clock_seconds, usage), metrics
 
 
@@ -64,20 +69,24 @@ def _distinct(values: list[str | None]) -> str | None:
     return ", ".join(sorted(set(filter(None, values)))) or None
 
 
+def _stems(names: set[str]) -> list[str]:
+    """One for each repeat, in order."""
+    found = {(int(x[2] or -1), x[1]) for x in map(_NAME.fullmatch, names) if x}
+    return [stem for _, stem in sorted(found)]
+
+
 def read(files: list[Path]) -> Iterator[Run]:
     """One run for each tool folder's name."""
-    tools: dict[str, dict[Path, set[tuple[int, str]]]] = defaultdict(lambda: defaultdict(set))
-    resolved = cache(Path.resolve)
-    for path in files:
-        if name := _NAME.fullmatch(path.name):
-            folder = resolved(path.parent)
-            tools[folder.name][folder].add((int(name[2] or -1), name[1]))
+    tools: dict[str, dict[Path, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for parent, paths in groupby(files, lambda path: path.parent):
+        folder = parent.resolve()
+        tools[folder.name][folder].update(path.name for path in paths)
     for tool, folders in sorted(tools.items()):
-        known = Definitions(tool)
+        known, stems = Definitions(tool), {x: _stems(names) for x, names in folders.items()}
         pairs = [
-            _attempt(folder / f"{stem}.json", repeat, known)
-            for folder, stems in folders.items()
-            for repeat, (_, stem) in enumerate(sorted(stems), 1)
+            _attempt(folder, stem, names, repeat, known)
+            for folder, names in folders.items()
+            for repeat, stem in enumerate(stems[folder], 1)
         ]
         attempts, metrics = zip(*pairs, strict=True)
         yield Run(
@@ -88,6 +97,6 @@ def read(files: list[Path]) -> Iterator[Run]:
             model=_distinct([each.model for each in metrics]),
             prompt_digest=_distinct([each.prompt_version for each in metrics]),
             date=min(filter(None, (each.start_time for each in metrics)), default=None),
-            repeats=max(multimode(map(len, folders.values()))),
-            deterministic=all(stem == "results" for x in folders.values() for _, stem in x),
+            repeats=max(multimode(map(len, stems.values()))),
+            deterministic=all(stem == "results" for own in stems.values() for stem in own),
         )

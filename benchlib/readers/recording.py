@@ -1,7 +1,6 @@
 """The recording format, version 1: JSON Lines of a header, then plans and attempts."""
 
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,9 +11,21 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import astuple, replace
 
-from benchlib.errors import InputError, InputWarning
+from benchlib.errors import InputError, warn
 from benchlib.files import decode, normal_path, read_exact, schema
-from benchlib.model import Attempt, Finding, Given, Parsed, Run, Status, Step, Usage, View, digest
+from benchlib.model import (
+    ANSWERED,
+    Attempt,
+    Finding,
+    Given,
+    Parsed,
+    Run,
+    Status,
+    Step,
+    Usage,
+    View,
+    digest,
+)
 from benchlib.readers.agent import read_output
 from benchlib.readers.formats import Definitions
 from benchlib.readers.replies import STOPPED
@@ -24,7 +35,6 @@ from benchlib.taxonomy import any_of
 
 MARK = b'"benchlib-run"'
 _Count = Annotated[int, Meta(ge=1)]
-_USABLE = ("ok", "partial")
 _CONFLICT_MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 _NOT_ASCII = bytes(range(128, 256))
 _READ_NOTHING = re.compile(any_of("scanned_nothing"), re.I)
@@ -90,7 +100,7 @@ class Call(_Line, tag="attempt", frozen=True):
 
 Line = Header | Plan | Call
 # By tool, how each output was read. Many recur, as clean ones do, or a scanner's in each night.
-Memory = dict[str, tuple[Definitions, dict[object, Parsed[Finding]]]]
+Memory = dict[str, tuple[Definitions, dict[object, tuple[str, Parsed[Finding]]]]]
 _decoder = msgspec.json.Decoder(Line)
 
 
@@ -126,8 +136,7 @@ def read_lines(path: Path) -> tuple[Header, list[Plan], list[Call]]:
         except (msgspec.DecodeError, RecursionError, AttributeError) as error:
             if number < len(rows) or not lines or isinstance(error, msgspec.ValidationError):
                 raise InputError(f"{path}: line {number}: {error}; restore or delete it") from None
-            message = f"{path}: the last line is cut off and is left out; record again to finish"
-            warnings.warn(message, InputWarning, stacklevel=2)
+            warn(f"{path}: the last line is cut off and is left out; record again to finish")
     if not lines or not isinstance(lines[0], Header):
         raise InputError(f"{path}: line 1: not the header of a recording; restore it")
     if any(isinstance(x, Header) and x.identity != lines[0].identity for x in lines):
@@ -145,7 +154,7 @@ def parse_call(call: Call, kind: str, known: Definitions | None = None) -> Parse
         return parsed
     if kind == "scanner" and parsed.items:
         return replace(parsed, status="partial", detail=call.failure, interrupted=True)
-    failed = call.status if call.status not in _USABLE else "tool_error"
+    failed = call.status if call.status not in ANSWERED else "tool_error"
     detail = call.failure
     if call.failure.startswith("HTTP") and parsed.detail.startswith(STOPPED):
         failed = parsed.status
@@ -268,7 +277,7 @@ def after_retry(before: Attempt | None, retry: Attempt) -> Attempt:
     """The retry stands unless it has less to show, and what both consumed is added up."""
     if before is None:
         return retry
-    worse = before.parsed.status in _USABLE and retry.parsed.status not in _USABLE
+    worse = before.parsed.status in ANSWERED and retry.parsed.status not in ANSWERED
     usage = Usage(*map(_total, astuple(before.usage), astuple(retry.usage)))
     seconds = _total(before.seconds, retry.seconds)
     first = before.first_status or before.parsed.status
@@ -306,8 +315,9 @@ def read(path: Path, memory: Memory | None = None) -> Run:
     for call in calls:
         output = header.kind, call.raw, call.stderr, call.status, call.failure
         if output not in readings:
-            readings[output] = parse_call(call, header.kind, known)
-        attempts, lost = attempts_of(call, readings[output], header.kind)
+            readings[output] = call.raw, parse_call(call, header.kind, known)
+        raw, parsed = readings[output]  # so that the text, too, is held once
+        attempts, lost = attempts_of(replace(call, raw=raw), parsed, header.kind)
         if lost:
             strays |= dict.fromkeys(lost)
         for each in attempts:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from benchlib import taxonomy
 from benchlib.files import json_fault
-from benchlib.model import Finding, Parsed
+from benchlib.model import ANSWERED, Finding, Parsed
 from benchlib.readers import sarif, semgrep
 from benchlib.readers.formats import Definitions
 from benchlib.readers.scanners import RuleMap, scanner_result
@@ -121,7 +121,7 @@ def read_report(data: bytes, known: Definitions, scanner: bool = False) -> Parse
     if b"```" in before or not (scanner or _SARIF.search(data)):
         return None
     parsed = _whole(data[start.end() :], known)
-    if parsed and parsed.status in ("ok", "partial") and _FAILED.search(before):
+    if parsed and parsed.status in ANSWERED and _FAILED.search(before):
         failed = scanner_result(parsed.items, [(None, before.decode(errors="replace"))])
         return replace(parsed, status=failed.status, detail=failed.detail, interrupted=True)
     return parsed

@@ -2,11 +2,11 @@
 
 import os
 import re
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ import msgspec
 from msgspec.structs import replace
 
 from benchlib import workspace
-from benchlib.errors import InputError, InputWarning, NoRuns, unknown
+from benchlib.errors import InputError, NoRuns, unknown, warn
 from benchlib.files import normal_path, normal_root, read_output_file, under, walk
 from benchlib.model import Attempt, Finding, Parsed, Run, Schema, Shown
 from benchlib.readers import filtered, fixtures, frames, realvuln, recording, series
@@ -50,8 +50,7 @@ def _file(
         if not in_folder or sheets.holds_findings(path):
             yield frames.read_csv(path)
         elif not sheets.holds_labels(path):
-            message = f"{path}: not a table of findings, so it is left out"
-            warnings.warn(message, InputWarning, stacklevel=2)
+            warn(f"{path}: not a table of findings, so it is left out")
         return
     if in_folder and path.name.endswith(journal.SUFFIXES):
         return
@@ -72,7 +71,7 @@ def _file(
     known = Definitions(name)
     parsed = read_output(data, known=known)
     if in_folder and parsed.status == "wrong_shape" and any(key in data for key in _NOT_RUNS):
-        warnings.warn(f"{path}: not a tool's run, so it is left out", InputWarning, stacklevel=2)
+        warn(f"{path}: not a tool's run, so it is left out")
         return
     if parsed.status in _UNREADABLE:
         raise InputError(
@@ -99,8 +98,9 @@ def _places(places: list[Path]) -> Iterator[tuple[Path, Run | fixtures.Fixture]]
             if link.suffix.lower() in _SUFFIXES and not link.exists() and link.name[0] != ".":
                 raise InputError(f"{link}: a link to a file that is gone; restore or delete it")
         tree = realvuln.find(place)
-        for file in tree:  # so that scan-results/*/semgrep is one run
-            trees[file.parent.resolve().parent.parent].append(file)
+        for folder, files in groupby(tree, lambda file: file.parent):
+            # So that scan-results/*/semgrep is one run.
+            trees[folder.resolve().parent.parent] += files
         found = [
             (file, run)
             for file in (sorted(place.iterdir()) if tree else walk(place))
@@ -139,7 +139,7 @@ def load_runs(paths: workspace.StrPath | Iterable[workspace.StrPath] | None = No
     for run in found.values():
         doubts = [each.parsed.warning for each in run.attempts if each.parsed.items]
         if doubts and all(doubts):
-            warnings.warn(f"{run.name}: {doubts[0]}", InputWarning, stacklevel=2)
+            warn(f"{run.name}: {doubts[0]}")
     # Runs of one name, such as old/scan.sarif and new/scan.sarif, must never be pooled.
     names = {at: run.name for at, run in found.items()}
     for depth in range(1, max(len(at.parts) for at in found) + 1):
@@ -159,7 +159,7 @@ def parse_file(path: Path, schema: Schema = "findings", root: str | None = None)
     else:
         parsed = read_output(read_output_file(path), schema, Definitions(path.stem))
     if parsed.warning:
-        warnings.warn(f"{path}: {parsed.warning}", InputWarning, stacklevel=2)
+        warn(f"{path}: {parsed.warning}")
     if not root or schema != "findings":
         return parsed
     base = normal_root(root)
@@ -206,7 +206,7 @@ def pick_name(names: Sequence[str], wanted: str, published: Collection[str] = ()
     ((name, match),) = fits.items()
     if match.start() == 0 and match.end() < len(name) and name not in published:
         raise unknown("run", wanted, names)
-    warnings.warn(f"no run is called {wanted!r}; taking {name}", InputWarning, stacklevel=2)
+    warn(f"no run is called {wanted!r}; taking {name}")
     return name
 
 
@@ -232,7 +232,7 @@ def run_finder(folders: Iterable[workspace.StrPath] | None) -> Callable[[str], R
             with suppress(InputError, KeyError):
                 return named()[wanted]
         if not (path.exists() or path.suffix in _SUFFIXES or "/" in wanted):
-            published = [x.name for x in named().values() if x.scope is None and x.tool == x.name]
+            published = [x.name for x in named().values() if x.is_published]
             return named()[pick_name(list(named()), wanted, published)]
         found: list[Run] = load_runs(path)
         # A folder of fixtures stands for its own, not for those in history/ or runs/ below it.
@@ -251,7 +251,7 @@ def load_pair(
     """Two runs, each by path or by its name in `folders`; one run if both are spelt the same."""
     old, new = map(run_finder(folders), (baseline, candidate))
     if baseline == candidate:
-        warnings.warn(f"{baseline} is compared with itself", InputWarning, stacklevel=2)
+        warn(f"{baseline} is compared with itself")
         return [old]
     if old.path == new.path:
         raise InputError(f"{baseline} and {candidate} both mean {old.path}; name two runs")

@@ -1,7 +1,6 @@
 """Runs in time: their order and age, the models that answered, and accepted baselines."""
 
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
@@ -11,12 +10,21 @@ from typing import Any
 from msgspec import Struct, yaml
 
 from benchlib import workspace
-from benchlib.errors import InputWarning
+from benchlib.errors import InputError, warn
 from benchlib.files import schema, write
 from benchlib.model import Run
 
 ACCEPTED = "accepted.yaml"  # beside the runs, so that whatever keeps them keeps it too
 DATE_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
+# The fields of a run that say how it was set up, each with the word for it.
+SETUP = {
+    "tool": "tool",
+    "version": "version",
+    "model": "model",
+    "prompt_digest": "prompt",
+    "blind": "blinding",
+    "view": "view",
+}
 DAY_OR_MONTH_FIRST = re.compile(r"(?<!\d)\d\d?[._-]\d\d?[._-]20\d\d(?!\d)")
 
 
@@ -67,14 +75,22 @@ def in_order(dates: dict[str, object]) -> list[str]:
     return names if alike and not any(map(DAY_OR_MONTH_FIRST.search, names)) else list(dates)
 
 
-def with_stated(
+def last_two(dates: dict[str, object]) -> tuple[str, str]:
+    """The older first. A run with no date counts as older than one that has a date."""
+    *_, old, new = in_order(dict(sorted(dates.items(), key=lambda item: oldest_first(item[1]))))
+    return old, new
+
+
+def named_pair(
     baseline: str | None, candidate: str | None, dates: dict[Any, Any]
-) -> tuple[str | None, str | None]:
-    """If no baseline is given and the stated one is among these runs: it, and the latest other."""
+) -> tuple[str, str] | None:
+    """The two that are given, or else the stated baseline and the latest other of these runs."""
     stated = workspace.baseline().stem
-    if baseline or not workspace.stated().baseline or stated not in dates or len(dates) < 2:
-        return baseline, candidate
-    return stated, candidate or [name for name in in_order(dates) if name != stated][-1]
+    if not baseline and workspace.stated().baseline and stated in dates and len(dates) > 1:
+        return stated, str(candidate or [name for name in in_order(dates) if name != stated][-1])
+    if bool(baseline) != bool(candidate):
+        raise InputError("give both `baseline` and `candidate`, or neither")
+    return (str(baseline), str(candidate)) if baseline else None
 
 
 def _accepted_in(folder: Path) -> _Accepted:
@@ -107,5 +123,4 @@ def models(run: Run) -> Counter[str]:
 def warn_of_mixed_models(run: Run) -> None:
     if len(answers := models(run)) > 1:
         parts = ", then ".join(f"{model} ({number})" for model, number in answers.items())
-        message = f"{run.name}: the model changed during the run; answers came from {parts}"
-        warnings.warn(message, InputWarning, stacklevel=3)
+        warn(f"{run.name}: the model changed during the run; answers came from {parts}")

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from benchlib.model import Finding, Parsed, Schema, Status
@@ -72,11 +73,17 @@ def _is_item(item: Fields, schema: Schema, listed: bool) -> bool:
     return bool(placed and words(item, ("title", "vulnerability", "issue", *KEYS["rule"])))
 
 
+@lru_cache(1024)  # most values, such as a severity or a file's name, recur
+def _is_placeholder(value: str) -> bool:
+    return bool(_PLACEHOLDER_VALUE.fullmatch(value))
+
+
 def _is_echo(item: Fields, schema: Schema) -> bool:
     """Whether the item holds the placeholders of a prompt's example."""
     name = words(item, ("title", "name") if schema == "findings" else KEYS["url"])
     others = ("severity", "confidence", "cwe", "file", "line", "description", "method", "notes")
-    hints = {key for key in others if _PLACEHOLDER_VALUE.fullmatch(words(item, (key,))[:200])}
+    given = (key for key in others if key in item)
+    hints = {key for key in given if _is_placeholder(words(item, (key,))[:200])}
     if "method" in hints and schema == "http_records" and "|" in item["method"]:
         return "path" in name or len(hints) > 1 or "..." in name or "/" not in name
     return len(hints) > 1 or bool(name and _PLACEHOLDER_NAME.fullmatch(name[:200]))

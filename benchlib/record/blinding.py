@@ -102,7 +102,7 @@ def _lost_lines(tree: Tree, files: dict[str, sources.Entry], flaws: list[Label])
     """The files in which a flaw's place holds something, and nothing once it is blinded."""
     spans: dict[str | None, list[Span]] = defaultdict(list)
     for flaw in flaws:
-        for path, lines in ((flaw.path, flaw.lines), *flaw.other_lines):
+        for path, lines in flaw.places:
             spans["" if tree.alone else path] += lines
     for key, entry in files.items():
         if spans.get(key):

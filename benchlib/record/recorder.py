@@ -2,7 +2,6 @@
 
 import math
 import sys
-import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, Literal, overload
@@ -10,7 +9,7 @@ from typing import Any, Literal, overload
 from msgspec.structs import replace
 
 from benchlib import workspace
-from benchlib.errors import InputError, InputWarning, warn
+from benchlib.errors import InputError, warn
 from benchlib.model import Case, Run, Suite, View
 from benchlib.readers.runs import load_runs
 from benchlib.record import loop
@@ -231,8 +230,7 @@ def record(
         return result
     if result.first_failure:
         counts = ", ".join(f"{number} {status}" for status, number in result.statuses.items())
-        message = f"{result.path.stem}: {counts}. The first failure: {result.first_failure}"
-        warnings.warn(message, InputWarning, stacklevel=3)  # at the user's call, past the decorator
+        warn(f"{result.path.stem}: {counts}. The first failure: {result.first_failure}")
     elif not result.needed:
         hint = "If the tool has changed, give a new tool_version or name, or fresh=True."
         print(f"{result.path.stem}: nothing was missing. {hint}", file=sys.stderr)

@@ -261,7 +261,7 @@ def _lacking(suite: Suite, case: Case) -> str:
     if not (found and found.is_dir()):
         return ""
     for label in (x for x in case.labels if x.vulnerable):
-        paths = [path for path in (label.path, *dict(label.other_lines)) if path]
+        paths = [path for path, _ in label.places if path]
         if paths and not any(inside(found, path, f"case {case.id}").exists() for path in paths):
             return f"the labelled file {paths[0]} is not in the source"
         if paths and not case.is_real_project:  # a project's labelled files are always shown

@@ -105,7 +105,7 @@ def shuffled_units(cases: Sequence[Case], seed: int) -> Iterator[list[Case]]:
     """
     units, kinds = defaultdict(list), defaultdict(list)
     for case in cases:
-        units[case.unit or case.pair or case.id].append(case)
+        units[case.unit_name].append(case)
     for name in sorted(units, key=lambda name: digest(seed, name)):
         kinds[_kind(units[name])].append(units[name])
     waiting = list(kinds.values())

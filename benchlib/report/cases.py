@@ -10,7 +10,7 @@ from markupsafe import Markup
 from msgspec.structs import replace
 
 from benchlib import taxonomy
-from benchlib.errors import unknown
+from benchlib.errors import listed, unknown
 from benchlib.model import Attempt, Case, Finding, Label, Run, Span, Suite
 from benchlib.readers.envelopes import answer_text
 from benchlib.readers.runs import RunsLike, as_runs
@@ -57,7 +57,7 @@ def _ranges(lines: dict[str, set[int]]) -> str:
         firsts, lasts = (sorted(n for n in own if n + step not in own) for step in (-1, 1))
         spans = [str(a) if a == b else f"{a}\u2013{b}" for a, b in zip(firsts, lasts, strict=True)]
         if spans:
-            files.append(f"{name} {words.listed(spans)}")
+            files.append(f"{name} {listed(spans)}")
     return "; ".join(files[:20]) + (f" and {len(files) - 20} more" if files[20:] else "")
 
 
@@ -197,7 +197,7 @@ class Casebook:
                 marks=self.marks,
                 latest=self.latest,
                 mode=self.mode,
-                listed=words.listed,
+                listed=listed,
                 limits=(MAX_TEXT, MAX_EXCERPTS),
             )
         )

@@ -20,7 +20,7 @@ from benchlib.readers.runs import load_runs
 from benchlib.suites import sources
 from benchlib.suites.journal import CARRIED, beside
 
-_DATA_SUFFIXES = (".json", ".jsonl", ".sarif", ".csv", ".yaml", ".yml")
+_DATA_SUFFIXES = (".json", ".jsonl", ".sarif", ".ndjson", ".csv", ".tsv", ".yaml", ".yml")
 
 
 class Inputs(NamedTuple):

@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 import pandas as pd
 from markupsafe import Markup
 
+from benchlib.errors import listed
 from benchlib.model import Suite
 from benchlib.report.html import FOLD, Html, bullets, point, signature
 from benchlib.stats import audit, words
@@ -24,7 +25,7 @@ def _how_sure(best: pd.Series, second: pd.Series) -> Card:
     metric = best["metric"]
     rival, lead = f"{second['run']} ({words.rate(second[metric])})", best[metric] - second[metric]
     if best["tied_with"]:
-        tied = words.listed(best["tied_with"], 3)
+        tied = listed(best["tied_with"], 3)
         return "How sure?", "No clear lead", f"A paired test cannot tell it from {tied}."
     if (-lead if metric == "fpr" else lead) <= 0:
         return "How sure?", "No clear lead", f"{rival} is behind only for its failed attempts."
@@ -68,13 +69,13 @@ def _worse(changes: pd.DataFrame, board: pd.DataFrame | None) -> Card:
     worse = changes[(changes["gate"] == FAILED) | (changes["verdict"] == "alarm")]
     stopped = [] if board is None else [*board["run"][board["stopped_early"]]]
     if worse.empty and stopped:
-        return question, f"Yes: {words.listed(stopped, 2)}", "A clear regression ended it early."
+        return question, f"Yes: {listed(stopped, 2)}", "A clear regression ended it early."
     if changes.empty:
         return question, "Cannot tell", "No tool has been run twice."
     unmeasured = changes[changes["gate"] != PASSED]
     if len(unmeasured) or len(worse):
         first = (worse if len(worse) else unmeasured).drop_duplicates("tool")
-        answer = f"{'Yes' if len(worse) else 'Not measured'}: {words.listed([*first['tool']], 2)}"
+        answer = f"{'Yes' if len(worse) else 'Not measured'}: {listed([*first['tool']], 2)}"
         told = [
             Markup("{}: {}. {}").format(x.tool, x.verdict, _link(x))
             for x in pd.concat([worse, unmeasured]).drop_duplicates().itertuples()
@@ -86,7 +87,7 @@ def _worse(changes: pd.DataFrame, board: pd.DataFrame | None) -> Card:
     if not changes["verdict"].isin(("equivalent", "improved", "steady")).all():
         answer = "Not settled"
     tools = changes.drop_duplicates(["verdict", "tool"]).groupby("verdict")["tool"]
-    states = [f"{words.listed(list(own), 3)}: {verdict}" for verdict, own in tools]
+    states = [f"{listed(list(own), 3)}: {verdict}" for verdict, own in tools]
     return question, answer, f"{'; '.join(states)}."
 
 

@@ -1,14 +1,13 @@
 """The cause of each miss, from its verdict and from what the attempt was shown."""
 
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from benchlib.errors import InputWarning
+from benchlib.errors import warn
 from benchlib.model import Attempt, Case, Label, Run, Suite
 from benchlib.scoring import calls
 from benchlib.scoring.sightings import Sightings, Source
@@ -41,7 +40,7 @@ def _by_sight(label: Label, seen: Sightings) -> Cause:
     if seen.all_in_prompt:
         return Cause("read")
     if not seen.steps and not seen.read:  # the source is not needed
-        files = {label.path, *dict(label.other_lines)}
+        files = {path for path, _ in label.places}
         is_unopened = files <= seen.unopened if label.path else seen.given.no_code_opened
         is_proven = seen.prompt_known and (is_unopened or seen.steps == ())
         return Cause("not opened" if is_proven else "unknown")
@@ -128,11 +127,10 @@ def with_causes(verdicts: pd.DataFrame, suite: Suite, runs: Sequence[Run]) -> pd
         return verdicts
     for run in traced:
         if cases := [x.case for x in run.attempts if any(map(calls.outside, x.parsed.steps or ()))]:
-            message = (
+            warn(
                 f"{run.name}: {len(cases)} of the attempts (such as {cases[0]}) reached outside "
                 "their folder, and may have looked the answer up; see `benchlib why`"
             )
-            warnings.warn(message, InputWarning, stacklevel=3)
     own = verdicts[verdicts["run"].isin([run.name for run in traced])]
     found = {index: cause.cause for index, cause in causes(suite, traced, own)}
     counts = {

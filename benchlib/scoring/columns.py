@@ -41,7 +41,7 @@ def case_columns(cases: Sequence[Case], index: Any) -> dict[str, Any]:
     """What the ground truth says about the case of each row; -1 stands for no case."""
     columns: dict[str, list[Any]] = {
         "case": [case.id for case in cases],
-        "unit": [case.unit or case.pair or case.id for case in cases],
+        "unit": [case.unit_name for case in cases],
         "project": [case.project for case in cases],
         "pair": [case.pair for case in cases],
         "language": [case.language for case in cases],

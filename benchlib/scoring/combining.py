@@ -8,9 +8,19 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from benchlib.errors import InputError
-from benchlib.model import UNKNOWN_SOURCE, Attempt, Case, Finding, Parsed, Run, Suite, Usage
+from benchlib.model import (
+    ANSWERED,
+    UNKNOWN_SOURCE,
+    Attempt,
+    Case,
+    Finding,
+    Parsed,
+    Run,
+    Suite,
+    Usage,
+)
 from benchlib.readers.runs import RunsLike
-from benchlib.scoring.mapping import CaseAttempt
+from benchlib.scoring.mapping import CaseAttempt, ending
 from benchlib.scoring.pooling import Issue, merge
 from benchlib.scoring.table import Scoring, set_up
 from benchlib.suites.load import SuiteLike
@@ -56,8 +66,8 @@ def voters_of(scoring: Scoring, run: Run) -> Voters:
 def has_answer(attempt: Attempt) -> bool:
     """Not if it failed, or if it is a scan that passed the case by."""
     parsed = attempt.parsed
-    passed_by = parsed.scanned_paths == () and not (parsed.items or parsed.failed_paths)
-    return parsed.status in ("ok", "partial") and not passed_by
+    status = ending(parsed.status, parsed.scanned_paths, parsed.items, parsed.failed_paths)
+    return status in ANSWERED
 
 
 def is_complete(attempt: Attempt) -> bool:

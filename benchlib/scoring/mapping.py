@@ -2,20 +2,25 @@
 
 import os
 import re
-import warnings
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Sized
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from benchlib.errors import InputError, InputWarning
+from benchlib.errors import InputError, listed, warn
 from benchlib.files import is_absolute, normal_path, normal_root, under
-from benchlib.model import UNKNOWN_SOURCE, Attempt, Case, Finding, Parsed, Run, Suite
+from benchlib.model import ANSWERED, UNKNOWN_SOURCE, Attempt, Case, Finding, Parsed, Run, Suite
 from benchlib.suites.paths import CaseFiles, PathIndex, in_dependency, leads_to
 
 CasesAndPath = tuple[Sequence[Case], str]  # the cases that a path is in, and the path within them
 _TEST_NAME = re.compile(r"[^\W_]+")
+
+
+def ending(status: str, scanned: Sized | None, findings: Sized, unread: Sized) -> str:
+    """An attempt's status at one case. A scan that lists no file of the case passed it by."""
+    passed_by = scanned is not None and not (len(scanned) or len(findings) or len(unread))
+    return "not_attempted" if passed_by and status in ANSWERED else status
 
 
 class CaseAttempt(Struct, gc=False):
@@ -25,6 +30,10 @@ class CaseAttempt(Struct, gc=False):
     findings: list[Finding]
     unread: tuple[str, ...] = ()  # files that the tool failed on
     scanned: frozenset[str] | None = None  # None if the tool does not say
+
+    @property
+    def status(self) -> str:
+        return ending(self.attempt.parsed.status, self.scanned, self.findings, self.unread)
 
 
 def _in_each_case(finding: Finding, places: dict[str | None, CasesAndPath]) -> list[Finding]:
@@ -171,8 +180,8 @@ class Mapper:
     def _share(self, case: Case, attempt: Attempt) -> CaseAttempt:
         parsed = attempt.parsed
         unread = parsed.failed_paths and tuple(self.inner(case, x) for x in parsed.failed_paths)
-        listed = parsed.scanned_paths
-        scanned = None if listed is None else frozenset(self.inner(case, path) for path in listed)
+        paths = parsed.scanned_paths
+        scanned = None if paths is None else frozenset(self.inner(case, path) for path in paths)
         return CaseAttempt(
             attempt, [self._localise(case, each) for each in parsed.items], unread, scanned
         )
@@ -218,9 +227,12 @@ class Mapper:
         places = self._places(run, parsed)
         if parsed.failed_paths and not any(cases for cases, _ in places.values()):
             attempt = replace(attempt, parsed=replace(parsed, interrupted=True))
-        listed = None if parsed.scanned_paths is None else frozenset[str]()
-        shares = {case.id: CaseAttempt(attempt, [], (), listed) for case in self.suite.all_cases}
-        for finding in (x for each in parsed.items for x in _in_each_case(each, places)):
+        unlisted = None if parsed.scanned_paths is None else frozenset[str]()
+        shares = {case.id: CaseAttempt(attempt, [], (), unlisted) for case in self.suite.all_cases}
+        findings: Iterable[Finding] = parsed.items
+        if any(finding.other_places for finding in findings):
+            findings = (x for each in parsed.items for x in _in_each_case(each, places))
+        for finding in findings:
             cases, inner = places[finding.path]
             if not cases:
                 unmapped.append(finding)
@@ -284,12 +296,11 @@ def with_plan(run: Run, mapper: Mapper) -> Run:
             attempts[case.id, each.repeat] = replace(each, case=case.id)
     every = [case.id for case in mapper.suite.all_cases]
     if unknown:
-        listed = ", ".join(list(unknown)[:10]) + (" ..." if len(unknown) > 10 else "")
-        problem = f"{run.name}: not in the suite {mapper.suite.name}: {listed}"
+        problem = f"{run.name}: not in the suite {mapper.suite.name}: {listed(list(unknown))}"
         # With every case reviewed, the one that a mistyped id stands for would count as clean.
         if run.all_reviewed or not attempts:
             raise InputError(f"{problem}; fix the ids (one is {every[0]}) or delete their rows")
-        warnings.warn(f"{problem}; their findings are unmapped", InputWarning, stacklevel=2)
+        warn(f"{problem}; their findings are unmapped")
     if run.all_reviewed:
         for key in ((case, n) for case in every for n in range(1, run.repeats + 1)):
             attempts.setdefault(key, Attempt(*key, Parsed("ok")))
@@ -298,12 +309,11 @@ def with_plan(run: Run, mapper: Mapper) -> Run:
         for case in mapper.suite.cases
         if any((case.id, n) not in attempts for n in range(1, run.repeats + 1))
     ]:
-        message = (
+        warn(
             f"{run.name}: no row for {len(lacking)} of the cases (such as {lacking[0]}), in some "
             "repeat or at all, so they are missing; if they were reviewed and clean, add a row "
             "with only the case, or pass --reviewed (reviewed=True in Python)"
         )
-        warnings.warn(message, InputWarning, stacklevel=2)
     scope = dict.fromkeys(every, (UNKNOWN_SOURCE, run.repeats))
     planned = replace(run, attempts=tuple(attempts.values()), scope=scope, strays=tuple(strays))
     return replace(planned, of_table=False)

@@ -83,7 +83,7 @@ class LabelIndex:
         self._has_rule_ids = any(label.rule_ids for label in self.labels)
         self._by_file: dict[str | None, set[int]] = defaultdict(set)
         for number, label in enumerate(self.labels):
-            for path in (label.path, *dict(label.other_lines)):
+            for path, _ in label.places:
                 self._by_file[path].add(number)
         self._files: dict[str | None, tuple[list[int], NDArray[np.float64]]] = {}
         self._alike: dict[object, dict[int, None]] = {}

@@ -30,7 +30,7 @@ def issue_table(counts: Mapping[Issue, Sequence[int]], names: list[str]) -> pd.D
 
 def _completed(answers: Answers, issue: Issue) -> int:
     own = answers.get(issue.case, ())
-    return sum(x.ok and (issue.file not in x.unread or issue in x.issues) for x in own)
+    return sum(x.can_tell(issue) for x in own)
 
 
 def pool_table(pooled: Pool) -> pd.DataFrame:

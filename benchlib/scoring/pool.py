@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from benchlib.model import Attempt, Case, Finding, Run
+from benchlib.model import ANSWERED, Attempt, Case, Finding
 from benchlib.readers.runs import RunsLike
 from benchlib.scoring.mapping import CaseAttempt
 from benchlib.scoring.pooling import Issue, merge
@@ -42,10 +42,16 @@ class Answer(NamedTuple):
     findings: int = 0
     unread: frozenset[str] = frozenset()  # files that a scanner failed on, though it went on
     attempt: Attempt | None = None  # None if it was planned, and never made
+    skipped: frozenset[str] = frozenset()  # files that a scanner never opened
 
     @property
     def ok(self) -> bool:
         return self.status == "ok"
+
+    def can_tell(self, issue: Issue) -> bool:
+        """Silence about a file that was not read is no evidence."""
+        is_read = issue.file not in self.unread and issue.file not in self.skipped
+        return self.ok and (is_read or issue in self.issues)
 
 
 Answers = dict[str, list[Answer]]  # by case id
@@ -58,21 +64,20 @@ class Pool(NamedTuple):
 
 def _answer(scoring: Scoring, pooled: PooledCase, share: CaseAttempt) -> Answer:
     attempt, parsed = share.attempt, share.attempt.parsed
-    if parsed.status not in ("ok", "partial"):
-        return Answer(parsed.status, attempt=attempt)
-    if parsed.interrupted:
+    if parsed.status in ANSWERED and parsed.interrupted:
         return Answer("partial", attempt=attempt)
-    if share.unread and (is_one_file(scoring.suite.root, pooled.case) or "" in share.unread):
+    if share.status not in ANSWERED:
+        return Answer(share.status, attempt=None if parsed.status in ANSWERED else attempt)
+    read_nothing = share.scanned is not None and not (share.scanned or share.findings)
+    if share.unread and (
+        read_nothing or "" in share.unread or is_one_file(scoring.suite.root, pooled.case)
+    ):
         return Answer("tool_error", attempt=attempt)
-    if share.scanned is not None and not (share.scanned or share.findings):
-        return Answer("tool_error", attempt=attempt) if share.unread else Answer("not_attempted")
     kept = list(filter(scoring.judge.matcher.counts, share.findings))
     issues = frozenset(pooled.issues[finding] for finding in kept)
-    return Answer("ok", issues, len(kept), frozenset(share.unread), attempt)
-
-
-def _planned(run: Run, case: Case) -> int:
-    return run.scope[case.id][1] if run.scope else run.repeats
+    return Answer(
+        "ok", issues, len(kept), frozenset(share.unread), attempt, frozenset(parsed.skipped_paths)
+    )
 
 
 def gather(
@@ -88,6 +93,6 @@ def gather(
         for run in (run for run in scoring.runs if run.name in pooled.attempts):
             shares = sorted(pooled.attempts[run.name], key=lambda x: x.attempt.repeat)
             own = [_answer(scoring, pooled, share) for share in shares]
-            own += [Answer("not_attempted")] * (_planned(run, pooled.case) - len(own))
+            own += [Answer("not_attempted")] * (run.planned_repeats(pooled.case.id) - len(own))
             answers[run.name][pooled.case.id] = own
     return Pool(scoring, answers)

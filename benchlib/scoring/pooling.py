@@ -2,7 +2,7 @@
 
 The closest findings merge first. Any two findings of an issue are of one kind and within `NEAR`
 lines of each other, so an issue cannot creep down a file. Nothing here depends on a run's name or
-on the order of the input, which the test in `stats.turnover` relies on.
+on the order of the input, which the gate's permutation test relies on.
 """
 
 import re

@@ -12,10 +12,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchlib.files import decode, read_exact
+from benchlib.files import decode, read_exact, split_lines
 from benchlib.model import Attempt, Case, Given, Run, Step
 from benchlib.scoring import calls
-from benchlib.suites import giveaways, sources
+from benchlib.suites import giveaways
 from benchlib.suites.comments import blank_comments
 
 _WIDTH = 400  # characters of a line that are looked at
@@ -43,17 +43,12 @@ class Source:
     @cached_property
     def lines(self) -> dict[str, list[str]]:
         labelled, lines = self.case.labelled_files, {}
-
-        def withheld(name: str, path: Path) -> str | None:
-            hides = self.blind and self.case.is_real_project
-            return giveaways.why_left_out(name, path, labelled) if hides else None
-
-        for name, path, reason in sources.entries(self.root, self.case, withheld):
+        for name, path, reason in giveaways.entries(self.root, self.case, self.blind):
             if not reason and "\0" not in (text := decode(read_exact(path))):
                 # Blinding every file of a real project would take too long.
                 if self.blind and (name in labelled or not self.case.is_real_project):
                     text = blank_comments(name, text)
-                lines[name] = text.removesuffix("\n").split("\n")
+                lines[name] = split_lines(text) or [""]
         return lines
 
     @cached_property

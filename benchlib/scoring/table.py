@@ -1,6 +1,5 @@
 """Runs against ground truth, as one table of verdicts."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from benchlib import taxonomy
-from benchlib.errors import InputError, InputWarning, NoRuns, unknown
+from benchlib.errors import InputError, NoRuns, unknown, warn
 from benchlib.model import Finding, Run, Suite
 from benchlib.readers import series
 from benchlib.readers.runs import RunsLike, as_runs
@@ -34,8 +33,7 @@ def _warn_of_blind_spots(run: Run, matcher: Matcher, suite: Suite) -> None:
     """Say so when a low score would come from what the output leaves out, not from the tool."""
     findings = [attempt.parsed.items for attempt in run.attempts if attempt.parsed.items]
     if findings and matcher.min_confidence and not any(f.confidence for x in findings for f in x):
-        message = f"{run.name}: no finding states a confidence, so all of them are left out"
-        warnings.warn(message, InputWarning, stacklevel=3)
+        warn(f"{run.name}: no finding states a confidence, so all of them are left out")
     if not findings or matcher.any_kind:
         return
     problem = None
@@ -46,18 +44,16 @@ def _warn_of_blind_spots(run: Run, matcher: Matcher, suite: Suite) -> None:
     ):
         problem = "no finding has a CWE, so none can match; add a map in definitions/rules"
     if problem:
-        warnings.warn(f"{run.name}: {problem}", InputWarning, stacklevel=3)
+        warn(f"{run.name}: {problem}")
 
 
 def _warn_of_bare_flaws(suite: Suite, matcher: Matcher) -> None:
     flaws = (x for case in suite.cases if case.project for x in case.labels if x.vulnerable)
     bare = [x.id for x in flaws if not (matcher.any_kind or x.has_kind or x.goes_by_place)]
     if bare:
-        warnings.warn(
+        warn(
             f"{len(bare)} of the flaws (such as {bare[0]}) have no CWE, rule id or place, so no "
-            "finding can match them; add one, or use file mode",
-            InputWarning,
-            stacklevel=3,
+            "finding can match them; add one, or use file mode"
         )
 
 
@@ -84,8 +80,7 @@ def _that_fit(suite: Suite, runs: list[Run]) -> list[Run]:
     else:
         kept = [run for run in runs if not run.of_fixtures] or runs
     if left := len(runs) - len(kept):
-        message = f"{left} of the runs are not about the suite {suite.name}, and are left out"
-        warnings.warn(message, InputWarning, stacklevel=4)
+        warn(f"{left} of the runs are not about the suite {suite.name}, and are left out")
     return kept
 
 

@@ -1,6 +1,5 @@
 """Judges each attempt of a run: how it ended, its verdicts, and how much they weigh."""
 
-import warnings
 from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
@@ -8,8 +7,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from benchlib import taxonomy
-from benchlib.errors import InputWarning
-from benchlib.model import UNKNOWN_SOURCE, Case, Finding, Label, Run, Suite
+from benchlib.errors import listed, warn
+from benchlib.model import ANSWERED, UNKNOWN_SOURCE, Case, Finding, Label, Run, Suite
 from benchlib.scoring import decided
 from benchlib.scoring.mapping import CaseAttempt, Mapper
 from benchlib.scoring.matching import Matcher, Verdict
@@ -97,7 +96,7 @@ def _stood_for(run: Run, suite: Suite, left_out: dict[str, str]) -> set[str]:
     cases: set[str] = set()
     for sample in run.samples:
         drawn = (x for x in suite.cases if sample.get(x.id) and x.id not in left_out)
-        if len({x.unit or x.pair or x.id for x in drawn}) >= FEWEST_SAMPLED:
+        if len({x.unit_name for x in drawn}) >= FEWEST_SAMPLED:
             cases.update(sample)
     return cases
 
@@ -133,9 +132,7 @@ class Judge:
     def scope(self, run: Run) -> dict[str, str]:
         cases = left_out(self.suite, run, self._digests)
         if stale := [name for name, why in cases.items() if why == "stale"]:
-            listed = ", ".join(stale[:20]) + (" ..." if len(stale) > 20 else "")
-            message = f"{run.name}: stale, as the source has changed, and left out: {listed}"
-            warnings.warn(message, InputWarning, stacklevel=2)
+            warn(f"{run.name}: stale, as the source has changed, and left out: {listed(stale, 20)}")
         return cases
 
     def _verdicts(self, case: Case, findings: list[Finding]) -> list[Verdict]:
@@ -145,12 +142,10 @@ class Judge:
     def attempt(self, case: Case, answer: CaseAttempt) -> tuple[str, float, list[Verdict] | None]:
         """The status, how much of the attempt ended well, and its verdicts if it has any."""
         parsed = answer.attempt.parsed
-        if parsed.status not in ("ok", "partial"):
-            return parsed.status, False, None
+        if (status := answer.status) not in ANSWERED:
+            return status, False, None
         findings = self.matcher.prepare(answer.findings) if answer.findings else []
         scanned, skipped = answer.scanned, parsed.skipped_paths and set(parsed.skipped_paths)
-        if scanned is not None and not (scanned or answer.findings or answer.unread):
-            return "not_attempted", False, None
         if not (parsed.interrupted or answer.unread or skipped or (scanned and case.project)):
             return "ok", True, self._verdicts(case, findings)
         by_file = case.project and not parsed.interrupted and all(x.path for x in case.labels)
@@ -262,7 +257,7 @@ class Judge:
         attempts: list[Judged] = []
         for number, case in enumerate(self.suite.cases):
             if case.id not in left_out:
-                repeats = run.scope[case.id][1] if run.scope else run.repeats
+                repeats = run.planned_repeats(case.id)
                 own = answers.get(case.id, [])
                 attempts += self.case(number, case, own, repeats, bool(run.scope))
             elif run.view == "diff" and case.empty_diff:

@@ -7,9 +7,10 @@ from operator import attrgetter
 import pandas as pd
 
 from benchlib.model import Run, Suite
+from benchlib.readers.series import SETUP
 from benchlib.scoring.combining import Voters, has_answer
 from benchlib.scoring.table import Scoring, verdicts_of
-from benchlib.stats import nights, tables, words
+from benchlib.stats import tables, words
 from benchlib.stats.outcome import PASSED
 from benchlib.stats.rows import Rows
 
@@ -21,8 +22,9 @@ def objections(
     if changes is None:
         tools, series = {run.tool for run in chosen}, {run.series for run in chosen} - {None}
         related = [run for run in scoring.runs if run.tool in tools or run.series in series]
-        changes = tables.changes(verdicts_of(scoring._replace(runs=related), False), metric)
-    setup = attrgetter(*nights.SETUP, "view")
+        own = scoring._replace(runs=related)
+        changes = tables.changes(verdicts_of(own, own.judged(out_of_scope=False)), metric)
+    setup = attrgetter(*SETUP)
     alike = [x for x in scoring.runs if x.series and setup(x) in map(setup, chosen)]
     names = {run.name for run in (*chosen, *alike)}
     for x in changes[changes["gate"] != PASSED].itertuples():

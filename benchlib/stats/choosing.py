@@ -67,7 +67,7 @@ class Setup(NamedTuple):
 
 def _halves(cases: Sequence[Case]) -> dict[str, int]:
     """Each case's half. A unit stays whole, and no run or label has a say."""
-    units = {case.id: case.unit or case.pair or case.id for case in cases}
+    units = {case.id: case.unit_name for case in cases}
     shuffled = {unit: n for n, unit in enumerate(sorted(set(units.values()), key=digest))}
     return {case: shuffled[unit] % 2 for case, unit in units.items()}
 

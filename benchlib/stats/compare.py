@@ -16,7 +16,7 @@ from benchlib.stats import audit, causes, rows, words
 from benchlib.stats.checks import Check, all_checks, beyond_chance
 from benchlib.stats.evidence import Attempts, Evidence
 from benchlib.stats.findings import FindingsComparison, of_issues
-from benchlib.stats.gate import FALSE_ALARMS, Judgement, checked, judge
+from benchlib.stats.gate import FALSE_ALARMS, Judgement, as_words, checked, judge
 from benchlib.stats.outcome import FAILED, NOT_MEASURED, Outcome, Reason
 from benchlib.stats.pair import Pair, TwoRuns
 from benchlib.stats.paired import ALPHA, FEWEST_UNITS, Test, paired_test, to_settle, verdict_of
@@ -391,6 +391,5 @@ def compare(
     >>> change.answer, change.verdict, round(change.difference, 3)
     ('failed', 'regressed', -0.067)
     """
-    strictness = [fail_on] if isinstance(fail_on, str) else list(fail_on)
-    gate = Gate(metric, margin, min_coverage, strictness, seed)
+    gate = Gate(metric, margin, min_coverage, as_words(fail_on), seed)
     return two_runs(verdicts, baseline, candidate, gate)

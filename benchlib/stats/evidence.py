@@ -123,7 +123,7 @@ class Attempts:
             np.where(went_on, 1, self._sum(case, rows[name]).round(9))
             for name in ("completed", "first_try")
         )
-        self.versions = np.full((2, *self.made.shape), -1, np.int32)
+        self.versions = np.full((2, *self.made.shape), -1)
         self.versions[:, case, self._column] = versions_of(rows)
 
     def _add_counts(self, rows: Rows, cell: Codes) -> None:
@@ -195,7 +195,9 @@ class Evidence:
         versions = attempts.versions[:, :, self._columns]
         latest = attempts.versions[:, :, columns[-1]].max(2, initial=-1, keepdims=True)
         made = attempts.made[:, self._columns] & ~changed(versions, latest).any(0)
-        self.shared = made[:, self.new].any(1) & (made[:, ~self.new].any(1) | (not baseline))
+        self.shared: Mask = made[:, self.new].any(1)
+        if baseline:
+            self.shared &= made[:, ~self.new].any(1)
         self.made = made & self.shared[:, None]
         self.answered = self.made & attempts.answered[:, self._columns]
         self.has_failures = bool((self.answered != self.made).any())

@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from benchlib.errors import InputError, NoRuns
+from benchlib.errors import NoRuns
 from benchlib.model import Run
 from benchlib.readers.runs import RunsLike, as_runs, pick_pair
-from benchlib.readers.series import oldest_first, with_stated
+from benchlib.readers.series import last_two, named_pair
 from benchlib.scoring.findings import both_tables
 from benchlib.scoring.table import set_up
 from benchlib.stats import words
 from benchlib.stats.checks import Check, all_checks
 from benchlib.stats.evidence import Evidence, without_labels
-from benchlib.stats.gate import checked, judge
+from benchlib.stats.gate import as_words, checked, judge
 from benchlib.stats.outcome import FAILED, NOT_MEASURED, Outcome, Reason
 from benchlib.stats.pair import Pair, TwoRuns
 from benchlib.suites.load import SuiteLike, as_suite
@@ -248,21 +248,19 @@ def _joined_by_calls(verdicts: pd.DataFrame, runs: Iterable[Run]) -> pd.DataFram
 
 
 def _two_runs(runs: list[Run], baseline: str | None, candidate: str | None) -> tuple[Run, Run]:
-    baseline, candidate = with_stated(baseline, candidate, {run.name: run.date for run in runs})
-    if baseline and candidate:
-        named = {run.name: run for run in runs}
-        published = [x.name for x in runs if x.scope is None and x.tool == x.name]
-        first, second = pick_pair(list(named), baseline, candidate, published)
-        return named[first], named[second]
-    if baseline or candidate:
-        raise InputError("give both `baseline` and `candidate`, or neither")
+    by_name = {run.name: run for run in runs}
+    dates: dict[str, object] = {run.name: run.date for run in runs}
+    if named := named_pair(baseline, candidate, dates):
+        old, new = pick_pair(list(by_name), *named, [x.name for x in runs if x.is_published])
+        return by_name[old], by_name[new]
     if len(runs) < 2:
         raise NoRuns("there is only one run; record another to compare")
-    dated = sorted(runs, key=lambda run: oldest_first(run.date))
     tools = Counter(run.tool for run in runs)
-    again = [run for run in dated if run.tool and tools[run.tool] > 1]
-    *_, old, new = [run for run in again if run.tool == again[-1].tool] or dated
-    return old, new
+    if again := {run.name: run.date for run in runs if run.tool and tools[run.tool] > 1}:
+        tool = by_name[last_two({**again})[1]].tool
+        dates = {run.name: run.date for run in runs if run.tool == tool}
+    old, new = last_two(dates)
+    return by_name[old], by_name[new]
 
 
 def compare_findings(
@@ -292,8 +290,7 @@ def compare_findings(
     >>> change.verdict, change.passed
     ('changed', False)
     """
-    strictness = [fail_on] if isinstance(fail_on, str) else list(fail_on)
-    gate = Gate(min_coverage=min_coverage, fail_on=strictness, seed=seed)
+    gate = Gate(min_coverage=min_coverage, fail_on=as_words(fail_on), seed=seed)
     gate, suite = checked(gate, ("inconclusive", "untestable")), as_suite(suite)
     old, new = _two_runs(as_runs(runs), baseline, candidate)
     both = [old] if old is new else [old, new]

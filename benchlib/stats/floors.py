@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from msgspec import Meta, Struct
 
-from benchlib.errors import InputError
+from benchlib.errors import InputError, listed
 from benchlib.files import schema
 from benchlib.files.schema import Share
 from benchlib.model import Mode
@@ -162,7 +162,7 @@ def against_floors(
     """
     overall = table[table["group"].isna()].set_index("run")
     absent = [run for run in floors.runs if run not in overall.index and run not in elsewhere]
-    scored = ", ".join(overall.index[:10])
+    scored = listed(list(overall.index))
     texts = [f"{run}: has floors but was not scored (these were: {scored})" for run in absent]
     reasons, gated = [Reason("floor", NOT_MEASURED, text) for text in texts], []
     for run, row in overall.iterrows():
@@ -179,7 +179,7 @@ def against_floors(
     shown = ["precision", "recall", "f1", "completion", "cost_per_case", "seconds_per_case"]
     held = overall.loc[gated].reset_index()
     return Outcome(
-        f"{words.listed(gated, 3) or 'no run'} against the floors.",
+        f"{listed(gated, 3) or 'no run'} against the floors.",
         tuple(reasons),
         tuple(audit.sentence(row) for row in held.itertuples() if row.model_labelled),
         tables=(("The runs", held[["run", *shown]]),),

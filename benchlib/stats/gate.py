@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchlib.errors import InputError, unknown
+from benchlib.errors import InputError, listed, unknown
 from benchlib.scoring.metrics import RATES, divide
 from benchlib.scoring.verdicts import FEWEST_SAMPLED
 from benchlib.stats import words
@@ -28,6 +28,12 @@ FALSE_ALARMS = 0.04  # of one comparison; the rest of 5% is for `doubts` and for
 LARGE = 0.18  # a drop that needs no shuffling in a scanner, and that no bad night explains
 
 
+def as_words(given: str | Iterable[str] | None) -> list[str]:
+    """`fail_on` as one text or several, each of which may be a list with commas."""
+    texts = [given] if isinstance(given, str) else given or ()
+    return ",".join(texts).lower().replace(",", " ").split()
+
+
 def checked(gate: Gate, fail_on: Collection[str] = ("slice", "inconclusive")) -> Gate:
     """The settings in their plain form. A wrong one is refused before any work is done."""
     least = MIN_COVERAGE if gate.min_coverage is None else gate.min_coverage
@@ -35,7 +41,7 @@ def checked(gate: Gate, fail_on: Collection[str] = ("slice", "inconclusive")) ->
         raise InputError(f"the margin is {gate.margin:g}; give a share, as in 0.02 for two points")
     if not 0 <= least <= 1:
         raise InputError(f"the least coverage is {least:g}; give a share, such as 0.9")
-    given = ",".join(gate.fail_on or ()).lower().replace(",", " ").split()
+    given = as_words(gate.fail_on)
     if wrong := set(given) - set(fail_on):
         raise unknown("--fail-on value", min(wrong), fail_on)
     return gate._replace(metric=choose_metric(gate.metric), min_coverage=least, fail_on=given)
@@ -51,7 +57,7 @@ def lacking(run: str, coverage: Coverage) -> str:
     kinds: dict[str, list[str]] = {}
     for case, why in coverage.missing.items():
         kinds.setdefault(why, []).append(case)
-    parts = [f"{len(cases)} {why} ({words.listed(cases)})" for why, cases in kinds.items()]
+    parts = [f"{len(cases)} {why} ({listed(cases)})" for why, cases in kinds.items()]
     return "; ".join([f"{run} holds {held} of the {due} cases that it should", *parts])
 
 
@@ -81,7 +87,7 @@ def gaps(
         if evidence.new[who].all() and not attempts.labelled[case]
     ]
     if unread and least[1]:
-        text = f"{run} failed on files that the baseline read: {words.listed(unread)}."
+        text = f"{run} failed on files that the baseline read: {listed(unread)}."
         yield Reason("incomplete", NOT_MEASURED, text)
 
 
@@ -167,7 +173,7 @@ def common_notes(evidence: Evidence, cost: Sequence[float], seconds: Sequence[fl
     cases = evidence.attempts.cases[evidence.attempts.case_of[cells[gone]]]
     lost = [x if x == y else f"{x}: {y}" for x, y in zip(cases, names[gone], strict=True)]
     if lost:
-        notes.append(f"Always found before and never now ({len(lost)}): {words.listed(lost)}.")
+        notes.append(f"Always found before and never now ({len(lost)}): {listed(lost)}.")
     notes += why_lost(evidence)
     parts = []
     for name, write, (old, new) in (

@@ -1,6 +1,5 @@
 """Which runs make a series, what changed between them, and whether the next one is overdue."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import timedelta
@@ -8,18 +7,10 @@ from itertools import pairwise
 
 import pandas as pd
 
-from benchlib.errors import InputError, InputWarning, NoRuns, unknown
+from benchlib.errors import InputError, NoRuns, listed, unknown, warn
 from benchlib.readers import series
 from benchlib.readers.runs import Runs, RunsLike, as_runs
-
-SETUP = {
-    **{name: name for name in ("tool", "version", "model", "blind")},
-    "prompt_digest": "prompt",
-}
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=4)
+from benchlib.readers.series import SETUP
 
 
 def runs_in(verdicts: pd.DataFrame) -> pd.DataFrame:
@@ -58,9 +49,9 @@ def _warn_of_doubtful_order(dates: dict[str, object], ordered: list[str]) -> Non
         return
     given = list(dates)
     if given not in (ordered, sorted(given)):
-        _warn(f"not all runs have a date; by their numbers, {ordered[-1]} is taken as the latest")
+        warn(f"not all runs have a date; by their numbers, {ordered[-1]} is taken as the latest")
     elif any(map(series.DAY_OR_MONTH_FIRST.search, given)):
-        _warn(f"not all runs have a date; {ordered[-1]} came last, and is taken as the latest")
+        warn(f"not all runs have a date; {ordered[-1]} came last, and is taken as the latest")
 
 
 def one_series(verdicts: pd.DataFrame, wanted: str | None) -> tuple[str, pd.DataFrame]:
@@ -73,7 +64,7 @@ def one_series(verdicts: pd.DataFrame, wanted: str | None) -> tuple[str, pd.Data
     tools = runs["tool"].fillna("unknown tool")
     names = runs["series"].fillna(tools)
     if wanted is None and runs["series"].nunique() == len(runs) > 1 and tools.nunique() == 1:
-        _warn("each run is a series of its own, so all are taken as one; keep to one --name")
+        warn("each run is a series of its own, so all are taken as one; keep to one --name")
         names = tools
     choices = sorted(set(names if names is tools else runs["series"].dropna()) or set(names))
     if wanted is None and len(choices) > 1:
@@ -91,10 +82,10 @@ def one_series(verdicts: pd.DataFrame, wanted: str | None) -> tuple[str, pd.Data
     fresh = ordered["series"].notna()
     own = ordered[fresh | ~fresh.cummax()]
     if wanted is None and (others := [*runs.index.difference(own.index)]):
-        _warn(f"not of the series {name}, and left out: {', '.join(others[:10])}")
+        warn(f"not of the series {name}, and left out: {listed(others)}")
     setups = list(own[list(SETUP)].itertuples(index=False))
     if sum(a != b for a, b in pairwise(setups)) > 2 * len(set(setups)) - 2:
-        _warn(f"{name}: its runs go back and forth between setups; give each its own --name")
+        warn(f"{name}: its runs go back and forth between setups; give each its own --name")
     return name, own
 
 

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from benchlib.errors import listed
+from benchlib.readers.series import SETUP
 from benchlib.stats import words
 from benchlib.stats.coverage import languages_of, side_by_side
 from benchlib.stats.evidence import Attempts, Evidence
@@ -15,7 +17,7 @@ from benchlib.stats.outcome import FAILED, Judged, Reason
 from benchlib.stats.rows import pair_up, take
 from benchlib.workspace.options import Gate
 
-SETTINGS = ("tool", "version", "model", "prompt_digest", "blind", "imported", "view")
+SETTINGS = (*SETUP, "imported")
 
 
 class TwoRuns(Judged, frozen=True):
@@ -124,7 +126,7 @@ class Pair:
         for name, why in left_out.items():
             kinds[why].append(name)
         for why, names in kinds.items():
-            yield f"Left out ({why}): {words.listed(names, 5)}."
+            yield f"Left out ({why}): {listed(names, 5)}."
         for run, total in self.unmapped.items():
             yield f"Not scored, as they map to no case: {words.plural(total, 'finding')} of {run}."
         for run in self.samples:

@@ -1,7 +1,6 @@
 """Who is ahead, who cannot be told apart, and whether other rules would say otherwise."""
 
 import itertools
-import warnings
 from collections.abc import Iterator
 from math import isnan
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from msgspec.structs import replace
 
-from benchlib.errors import InputError, InputWarning, NoRuns
+from benchlib.errors import NoRuns, warn
 from benchlib.readers.runs import RunsLike, as_runs
 from benchlib.scoring import score
 from benchlib.scoring.decided import POOL_FOUND, POOL_MISSED
@@ -32,6 +31,7 @@ from benchlib.stats.rows import (
     need_labels,
     pair_up,
     per_pass,
+    refuse_mixed_rules,
     take,
     total,
     triaged_without_safe_labels,
@@ -152,11 +152,9 @@ def _usable(metric: str, verdicts: pd.DataFrame) -> str:
     if measurable(rows, metric):
         return metric
     if triaged_without_safe_labels(rows):
-        message = f"these cases have no {metric}, so runs are ranked by precision"
-        warnings.warn(message, InputWarning, stacklevel=3)
+        warn(f"these cases have no {metric}, so runs are ranked by precision")
         return "precision"
-    message = f"these cases hold no flaw, so runs are ranked by false alarms, not by {metric}"
-    warnings.warn(message, InputWarning, stacklevel=3)
+    warn(f"these cases hold no flaw, so runs are ranked by false alarms, not by {metric}")
     return "fpr"
 
 
@@ -219,8 +217,7 @@ def leaderboard(verdicts: pd.DataFrame, metric: str = "f1") -> pd.DataFrame:
     >>> board[["rank", "run", "f1"]].round(3).head(2).values.tolist()
     [[1.0, 'claude-review', 1.0], [2.0, 'claude-terse', 0.933]]
     """
-    if verdicts["rules"].nunique() > 1:
-        raise InputError("these runs were scored under different rules; score all in one call")
+    refuse_mixed_rules(verdicts)
     need_labels(verdicts)
     metric, runs = _usable(metric, verdicts), by_run(verdicts)
     ranks = pd.DataFrame(_standings(runs, metric))

@@ -40,6 +40,11 @@ def refuse_doubles(verdicts: pd.DataFrame, *keys: str) -> None:
         raise InputError(f"{run}: the verdicts hold {case} more than once; drop the copies")
 
 
+def refuse_mixed_rules(verdicts: pd.DataFrame) -> None:
+    if verdicts["rules"].nunique() > 1:
+        raise InputError("these runs were scored under different rules; score all in one call")
+
+
 def is_labelled(verdicts: pd.DataFrame) -> bool:
     """Whether anything is known about these cases, from the suite or from triage."""
     return any(verdicts[name].notna().any() for name in ("label", "outcome", "decision"))
@@ -179,7 +184,7 @@ def pooled(runs: Sequence[Rows]) -> Rows:
 
 def versions_of(rows: Rows) -> Codes:
     """Two numbers for each row: for its case's source, and for its labels. -1 is not known."""
-    source = np.where(rows["source_digest"] == UNKNOWN_SOURCE, None, rows["source_digest"])
+    source = np.where(rows["source_digest"] == UNKNOWN_SOURCE, np.nan, rows["source_digest"])
     return np.array([pd.factorize(digests)[0] for digests in (source, rows["label_digest"])])
 
 

@@ -51,7 +51,7 @@ def supposing(rows: Rows, real: Mask | bool) -> Rows:
 
 def by_unit(rows: Rows, groups: Groups) -> Units:
     """For each class apart, where the profile averages over classes."""
-    classes = codes(groups.of_row, np.where(rows["overall"] == "mean", rows["vuln_class"], None))
+    classes = codes(groups.of_row, np.where(rows["overall"] == "mean", rows["vuln_class"], nan))
     units = codes(classes, rows["unit"])
     counts = np.column_stack([np.bincount(units, x) for x in counted(rows)]).astype(float)
     of_classes = groups.among(firsts(classes))
@@ -147,8 +147,8 @@ def _pull_requests(rows: Rows, groups: Groups) -> Columns:
     answers = groups.any(~np.isnan(quiet))
     return {
         "pull_requests": np.bincount(groups.of_row, minlength=groups.size),
-        "new_findings": groups.mean(by_case.mean(new[told])),
-        "untouched_findings": groups.mean(by_case.mean(untouched[told])),
+        "new_findings": groups.mean(by_case.mean(new[told].astype(float))),
+        "untouched_findings": groups.mean(by_case.mean(untouched[told].astype(float))),
         "quiet": np.where(answers, groups.mean(np.nan_to_num(quiet)), nan),
     }
 

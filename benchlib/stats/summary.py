@@ -1,6 +1,5 @@
 """Verdicts to scores."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from benchlib import taxonomy
-from benchlib.errors import InputError, InputWarning, unknown
+from benchlib.errors import InputError, unknown, warn
 from benchlib.files.schema import key_name
 from benchlib.model import Run, Suite
 from benchlib.readers.runs import RunsLike, as_runs
@@ -150,7 +149,7 @@ def score_table(
         if key_name(by) != "confidence":
             groups = summarize(verdicts, by.split(","))[list(COLUMNS)]
         elif (groups := by_confidence(suite, runs, **options)).empty:
-            warnings.warn("no finding states a confidence", InputWarning, stacklevel=2)
+            warn("no finding states a confidence")
         table = pd.concat([table, groups], ignore_index=True) if len(groups) else table
     order = {run.name: place for place, run in enumerate(runs)}
     return table.sort_values("run", key=lambda names: names.map(order), kind="stable")

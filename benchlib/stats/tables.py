@@ -6,7 +6,7 @@ import pandas as pd
 
 from benchlib.errors import InputError, NoRuns
 from benchlib.readers.runs import RunsLike, as_runs
-from benchlib.readers.series import in_order, oldest_first, with_stated
+from benchlib.readers.series import SETUP, in_order, last_two, named_pair, oldest_first
 from benchlib.scoring.table import RUN_COLUMNS
 from benchlib.stats.compare import Comparison, compare
 from benchlib.stats.nights import runs_in, superseded
@@ -22,13 +22,6 @@ LOSSES = (
     *("forbidden rule", "judged false", "tool error", "not attempted"),
 )
 _NOT_COMPARABLE = ("not comparable", *[float("nan")] * 4, NOT_MEASURED)
-_SETUP = {
-    "version": "version",
-    "model": "model",
-    "prompt_digest": "prompt",
-    "blind": "blinding",
-    "view": "view",
-}
 
 
 def _total(values: list[float | None]) -> float:
@@ -52,7 +45,7 @@ def run_table(runs: RunsLike) -> pd.DataFrame:
     for before, run in zip([None, *ordered], ordered, strict=False):
         changed = []
         if before and run.tool and before.tool == run.tool:
-            changed = [word for x, word in _SETUP.items() if getattr(before, x) != getattr(run, x)]
+            changed = [word for x, word in SETUP.items() if getattr(before, x) != getattr(run, x)]
         row = {"run": run.name} | {name: getattr(run, name) for name in RUN_COLUMNS}
         row |= {
             "repeats": run.repeats,
@@ -97,21 +90,18 @@ def losses(verdicts: pd.DataFrame, by: str | list[str] | None = None) -> pd.Data
 
 
 def _last_two(verdicts: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
-    runs = in_scope(verdicts).drop_duplicates("run")
-    for tool, names in runs.sort_values(["date", "run"], na_position="first").groupby("tool")[
-        "run"
-    ]:
-        if len(names) > 1:
-            yield tool, names.iloc[-2], names.iloc[-1]
+    for tool, own in runs_in(in_scope(verdicts)).groupby("tool")["date"]:
+        if len(own) > 1:
+            yield str(tool), *last_two(own.to_dict())
 
 
 def _since_stated(runs: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
     """The stated baseline and its tool's last run, if that is a later one. Series aside."""
     for tool, own in runs[runs["series"].isna()].groupby("tool")["date"]:
         dates = own.to_dict()
-        old, new = with_stated(None, None, dates)
-        if old and new and new == in_order(dates)[-1]:
-            yield str(tool), old, new
+        pair = named_pair(None, None, dates)
+        if pair and pair[1] == in_order(dates)[-1]:
+            yield str(tool), *pair
 
 
 def choose_pair(
@@ -129,11 +119,8 @@ def choose_pair(
     >>> bl.choose_pair(bl.score("corpus", "fixtures/runs"))
     ('claude-review', 'claude-terse')
     """
-    baseline, candidate = with_stated(baseline, candidate, runs_in(verdicts)["date"].to_dict())
-    if baseline and candidate:
-        return str(baseline), str(candidate)
-    if baseline or candidate:
-        raise InputError("give both `baseline` and `candidate`, or neither")
+    if named := named_pair(baseline, candidate, runs_in(verdicts)["date"].to_dict()):
+        return named
     if is_labelled(verdicts):
         ranks = ranked(by_run(verdicts), "f1")
     else:  # no run is best

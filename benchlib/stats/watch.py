@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from benchlib.errors import InputError, unknown
+from benchlib.errors import InputError, listed, unknown
 from benchlib.scoring.metrics import divide
 from benchlib.stats import causes, nights, rows, words
 from benchlib.stats.alarms import Night, Series, spread
@@ -253,10 +253,10 @@ def _notes(state: Watch, common: list[str]) -> Iterator[str]:
         yield "No change of tool, version, model or prompt was recorded."
     for title, column in (("Samples", "sample"), ("Stopped early", "stopped_early")):
         if runs[column].any():
-            yield f"{title}: {words.listed([*runs['run'][runs[column]]], 5)}."
+            yield f"{title}: {listed([*runs['run'][runs[column]]], 5)}."
     if state.past_alarms:
         ended = [" to ".join(dict.fromkeys(pair)) for pair in reversed(state.past_alarms)]
-        yield f"Earlier alarms, which have ended: {words.listed(ended, 5)}."
+        yield f"Earlier alarms, which have ended: {listed(ended, 5)}."
     order = ", in the order of their names or as given" if runs["date"].isna().any() else ""
     whole = (
         "" if len(state.baseline) == state.baseline_size else f" (it takes {state.baseline_size})"
@@ -341,8 +341,7 @@ def watch(
     names, chosen = list(runs.index), verdicts["run"].isin(runs.index)
     if not chosen.all():  # a copy of a long series is large
         verdicts = verdicts[chosen]
-    if verdicts["rules"].nunique() > 1:
-        raise InputError("these runs were scored under different rules; score all in one call")
+    rows.refuse_mixed_rules(verdicts)
     if findings is not None:
         verdicts = without_labels(verdicts, findings)
     scored: str | None = rows.for_triage(gate.metric, verdicts)

@@ -169,10 +169,6 @@ def one_line(text: object, limit: int = 2000) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "\u2026"
 
 
-def listed(names: Sequence[str], most: int = 10) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
-
-
 def languages(names: str) -> str:
     """A short name for a list of languages."""
     number = names.count(",") + 1

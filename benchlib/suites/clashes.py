@@ -30,7 +30,7 @@ def _claims(case: Case) -> Iterator[tuple[tuple[str, str], _Claim]]:
     """Each with a key that is the same wherever its function is, even commits later."""
     assert case.pin
     for label in case.labels:
-        for path, spans in ((label.path, label.lines), *label.other_lines):
+        for path, spans in label.places:
             file = cache.folder(case.pin) / (path or "")
             lines = lines_of(file) if file.is_file() else []
             outline = Outline(lines)

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from benchlib import taxonomy
-from benchlib.files import decode, read_exact, walk
+from benchlib.files import decode, read_exact, split_lines, walk
 from benchlib.model import Case, Suite
 from benchlib.suites import sources
 from benchlib.suites.clashes import clashes
@@ -29,10 +29,6 @@ class Problem(NamedTuple):
     problem: str
 
 
-def count_lines(text: str) -> int:
-    return text.count("\n") + (text[-1:] not in ("", "\n"))
-
-
 def _labels(case: Case, texts: dict[str, str], before_fix: Container[str]) -> Iterator[Problem]:
     for label in case.labels:
         listed = (label.cwe, *label.cwes, *map(taxonomy.cwe_id, label.forbidden))
@@ -46,11 +42,10 @@ def _labels(case: Case, texts: dict[str, str], before_fix: Container[str]) -> It
             fault = "no CWE, rule id or place, so only file mode can find it"
             yield Problem("warning", label.id, fault)
         for path, spans in (
-            (label.path, label.lines),
-            *label.other_lines,
+            *label.places,
             (label.source_path, label.source_lines + label.call_sites),
         ):
-            sizes = [count_lines(text) for name, text in texts.items() if path in (None, name)]
+            sizes = [len(split_lines(x)) for name, x in texts.items() if path in (None, name)]
             is_deleted_by_fix = not label.vulnerable and path in before_fix
             if texts and not sizes and not is_deleted_by_fix:
                 yield Problem("error", label.id, f"missing file: {path} is not in {case.path}")

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import warnings
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -11,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from benchlib import taxonomy, workspace
-from benchlib.errors import InputError, InputWarning
+from benchlib.errors import InputError, warn
 from benchlib.files import walk
 from benchlib.files.schema import key_name
 from benchlib.model import Case, Suite
@@ -37,8 +36,7 @@ def _keep_repeated_ids(cases: list[Case], where: Path) -> list[Case]:
         seen[case.id] += 1
         if seen[case.id] > 1:
             name = f"{case.id}#{seen[case.id]}"
-            message = f"{where}: the case id {case.id!r} is repeated; keeping it as {name!r}"
-            warnings.warn(message, InputWarning, stacklevel=3)
+            warn(f"{where}: the case id {case.id!r} is repeated; keeping it as {name!r}")
             cases[index] = replace(case, id=name, alias=case.id)
     return cases
 

@@ -6,7 +6,6 @@ keys, and `as_case` is the one way from there to a `Case`; a table's rows take i
 
 import os
 import re
-import warnings
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -17,7 +16,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlib import taxonomy
-from benchlib.errors import InputError, InputWarning
+from benchlib.errors import InputError, warn
 from benchlib.files import is_yaml, load_json, load_yaml, normal_path, relative_path, schema, walk
 from benchlib.model import Case, Label, Pin, Span
 from benchlib.suites import git
@@ -269,7 +268,7 @@ def warn_of_unclear_places(path: Path, cases: list[Case]) -> None:
                 faults.setdefault(fault, []).append(label.id)
     for fault, ids in faults.items():
         more = f" and {len(ids) - 1} more" if len(ids) > 1 else ""
-        warnings.warn(f"{path}: case {ids[0]}{more}: {fault}", InputWarning, stacklevel=2)
+        warn(f"{path}: case {ids[0]}{more}: {fault}")
 
 
 def _forgiving(path: Path, content: Any, kind: type[_Version1]) -> _File[Any]:
@@ -284,7 +283,7 @@ def _forgiving(path: Path, content: Any, kind: type[_Version1]) -> _File[Any]:
             advice = f'it needs "schema_version": {VERSION}'
         else:
             continue
-        warnings.warn(f"{path}: the key {key!r} is ignored; {advice}", InputWarning, stacklevel=2)
+        warn(f"{path}: the key {key!r} is ignored; {advice}")
     return file
 
 

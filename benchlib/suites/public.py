@@ -1,7 +1,6 @@
 """The label files of two public benchmarks: RealVuln, and the OpenSSF CVE Benchmark."""
 
 import re
-import warnings
 from pathlib import Path
 from typing import Literal
 
@@ -9,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from benchlib import taxonomy
-from benchlib.errors import InputError, InputWarning
+from benchlib.errors import InputError, warn
 from benchlib.files import load_json, read_bytes, relative_path, schema
 from benchlib.model import Case, Label, Pin, Span
 from benchlib.suites import git, sources
@@ -205,5 +204,5 @@ def read_openssf(path: Path, data: bytes) -> GroundTruth:
         try:
             cases += _pair(file)
         except InputError as error:
-            warnings.warn(f"{error}; left out", InputWarning, stacklevel=2)
+            warn(f"{error}; left out")
     return GroundTruth("openssf", files[0].parent, cases)

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -71,6 +71,12 @@ def named_rows(
     names = [*map(heading, header[2])]
     for number, cells in rows(path, text, header):
         yield number, dict(zip(names, map(str.strip, cells), strict=False))
+
+
+def refuse_doubled(names: Sequence[str | None], where: object) -> None:
+    """`names` are what the columns were taken to mean."""
+    if twice := [name for name in names if name and names.count(name) > 1]:
+        raise InputError(f"{where}: two columns mean {twice[0]}; drop one")
 
 
 def finding_column(cell: object) -> str:

@@ -6,7 +6,6 @@ A row names a local file, or a repository and a commit, or it holds the code its
 import json
 import os
 import re
-import warnings
 from collections import Counter
 from contextlib import suppress
 from functools import lru_cache
@@ -16,10 +15,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from benchlib import taxonomy
-from benchlib.errors import InputError, InputWarning
+from benchlib.errors import InputError, warn
 from benchlib.files import relative_path, schema, walk_names, write
 from benchlib.model import Case, Label, Pin, digest
-from benchlib.suites import cache, native, sheets
+from benchlib.suites import cache, git, native, sheets
 
 SUFFIXES = (".csv", ".tsv", ".txt")
 JSON_LINES = (".jsonl", ".ndjson")
@@ -58,8 +57,7 @@ def _warn_of_ignored(path: Path, header: list[str], filled: set[int]) -> None:
         meant = [x for x in ("cwe", "line") if x not in names and re.search(x, heading, re.I)]
         advice = f"to use it, call it {meant[0]}" if meant else "docs/suites.md lists those in use"
         called = repr(heading.strip()) if heading.strip() else f"{index + 1}, with no heading,"
-        message = f"{path}: the column {called} is ignored; {advice}"
-        warnings.warn(message, InputWarning, stacklevel=2)
+        warn(f"{path}: the column {called} is ignored; {advice}")
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -77,8 +75,7 @@ def _row(names: list[str | None], cells: list[str]) -> Row:
 
 def _checked_columns(header: list[str], where: object) -> list[str | None]:
     names = _columns(header)
-    if twice := [name for name in names if name and names.count(name) > 1]:
-        raise InputError(f"{where}: two columns mean {twice[0]}; drop one")
+    sheets.refuse_doubled(names, where)
     return names
 
 
@@ -175,7 +172,7 @@ def _pinned(row: Row, where: str) -> tuple[Row, Pin]:
     """In such a row, `file` is within the repository. With a place or a CWE, it is a flaw."""
     if not (row["repository"] and row["commit"]):
         raise InputError(f"{where}: needs both a repository and a commit; fill them in")
-    title = re.split("[/:]", row["repository"].rstrip("/").removesuffix(".git"))[-1]
+    title = git.title(row["repository"])
     name = row.get("id") or f"{title}-{row['commit'][:8].lower()}"
     sink = row.get("sink_file") or row.get("file", "")
     if row.get("line") and not (sink or _FILE_AND_LINE.match(row["line"])):
@@ -267,8 +264,7 @@ def _merge(earlier: Case, case: Case, row: Row, where: str) -> Case:
         if kept in (None, "unknown"):
             earlier = replace(earlier, **{field: given})
         elif kept != given:
-            message = f"{where}: {column} {given!r} is ignored, as {case.path} already has {kept!r}"
-            warnings.warn(message, InputWarning, stacklevel=2)
+            warn(f"{where}: {column} {given!r} is ignored, as {case.path} already has {kept!r}")
     label = replace(label, id=f"{earlier.id}#{len(earlier.labels) + 1}")
     tags = tuple(dict.fromkeys(earlier.tags + case.tags))
     return replace(earlier, labels=(*earlier.labels, label), tags=tags, project=True)
@@ -334,8 +330,7 @@ def _ground_truth(path: Path, rows: Rows) -> native.GroundTruth:
     absent = [name for name in local if not os.path.exists(f"{root}/{name}")]
     if 0 < len(absent) < len(cases):
         # A mistyped safe file draws no finding, and would count as cleared.
-        message = f"{path}: {len(absent)} of its files (such as {absent[0]}) do not exist; fix it"
-        warnings.warn(message, InputWarning, stacklevel=2)
+        warn(f"{path}: {len(absent)} of its files (such as {absent[0]}) do not exist; fix it")
     kind = "owasp" if by_name else "code" if "code" in columns else "csv"
     return native.GroundTruth(kind, root, [*cases.values()], path.stem)
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 from pathlib import Path
 
 from benchlib.errors import InputError, unknown
@@ -14,6 +15,7 @@ CONFIG = "benchlib.yaml"
 StrPath = str | os.PathLike[str]
 
 
+@cache
 def bundled() -> Path:
     """The data that ships with benchlib: inside the wheel, or the checkout itself."""
     package = Path(__file__).resolve().parents[1]
