@@ -195,7 +195,7 @@ class Evidence:
         versions = attempts.versions[:, :, self._columns]
         latest = attempts.versions[:, :, columns[-1]].max(2, initial=-1, keepdims=True)
         made = attempts.made[:, self._columns] & ~changed(versions, latest).any(0)
-        self.shared: Mask = made[:, self.new].any(1)
+        self.shared = np.asarray(made[:, self.new].any(1))
         if baseline:
             self.shared &= made[:, ~self.new].any(1)
         self.made = made & self.shared[:, None]
