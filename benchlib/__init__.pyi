@@ -44,8 +44,8 @@ from .stats.tables import changes as changes
 from .stats.tables import choose_pair as choose_pair
 from .stats.tables import losses as losses
 from .stats.tables import run_table as run_table
-from .stats.watch import Watch as Watch
 from .stats.watch import watch as watch
+from .stats.watch_state import Watch as Watch
 from .suites.load import load_suite as load_suite
 from .triage.widget import triage as triage
 

@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 
 from benchlib.stats import words
 from benchlib.stats.tables import LOSSES, fallen
-from benchlib.stats.watch import Watch, roles
+from benchlib.stats.watch_state import Watch, roles
 
 __all__ = ["bars", "costs", "losses", "nights", "scores", "series", "slices", "timeline"]
 

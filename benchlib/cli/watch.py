@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from msgspec.structs import replace
-
 import benchlib as bl
 from benchlib.cli import options as o
 from benchlib.cli import printing
@@ -59,9 +57,8 @@ def watch(
 ) -> int:
     """Say whether the latest run of a series is still as good; exit 0 only on evidence."""
     from benchlib.cli.scoring import load_settings, no_garbage_collection
-    from benchlib.readers.runs import Runs
     from benchlib.scoring.findings import both_tables
-    from benchlib.scoring.table import score_of, set_up
+    from benchlib.scoring.table import set_up
     from benchlib.stats.floors import Floors, against_floors, least_coverage
     from benchlib.stats.summary import score_table
 
@@ -77,13 +74,10 @@ def watch(
         loaded: Any = bl.load_runs(runs)
         by_path = {run.path: run.name for run in loaded}
         pins = [by_path.get(Path(each).resolve(), each) for each in pin or ()]
-        scoring = set_up(cases, loaded, **rules)
-        verdicts, found = (
-            both_tables(scoring) if findings else (score_of(scoring, scoring.judged()), None)
-        )
-        del scoring
-        if not (by or limits):  # the answers of a long series take as much memory as its verdicts
-            loaded = Runs(replace(run, attempts=(), scope=None) for run in loaded)
+        if findings:
+            verdicts, found = both_tables(set_up(cases, loaded, **rules))
+        else:
+            verdicts, found = bl.score(cases, loaded, **rules), None
         return loaded, bl.watch(verdicts, pins or baseline, findings=found, **settings)
 
     loaded, state = look()

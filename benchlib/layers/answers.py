@@ -11,10 +11,10 @@ from benchlib import taxonomy, workspace
 from benchlib.errors import NoRuns, unknown
 from benchlib.files import inside, read_bytes, walk
 from benchlib.layers.definitions import layer_folder
-from benchlib.model import Parsed, Schema, Stub
+from benchlib.model import Parsed, Schema
 from benchlib.readers.fixtures import Fixture, Metadata, load_fixture
 from benchlib.suites import sources
-from benchlib.suites.stubs import as_case, load_stub
+from benchlib.suites.stubs import Stub, as_case, load_stub
 
 Choice = str | Iterable[str] | None
 

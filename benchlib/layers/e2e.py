@@ -12,7 +12,7 @@ from benchlib.files import inside
 from benchlib.layers import live
 from benchlib.layers.answers import StubAnswer, find_stub, stub_names
 from benchlib.layers.definitions import E2E, App
-from benchlib.model import Stub
+from benchlib.suites.stubs import Stub
 
 
 class ScanOptions(NamedTuple):

@@ -13,11 +13,11 @@ from benchlib.errors import InputError, InputWarning
 from benchlib.files import decode, normal_path, split_lines
 from benchlib.layers import live
 from benchlib.layers.answers import StubAnswer, stub_files
-from benchlib.model import Attempt, Finding, Request, Run, Stub, Suite
+from benchlib.model import Attempt, Finding, Request, Run, Suite
 from benchlib.scoring.metrics import COUNTS, divide, rate
 from benchlib.scoring.table import score
 from benchlib.suites.paths import CaseFiles
-from benchlib.suites.stubs import as_case
+from benchlib.suites.stubs import Stub, as_case
 
 _QUOTES = str.maketrans(dict.fromkeys("'`\u2018\u2019\u201c\u201d", '"'))
 _LINE_NUMBERS = re.compile(r"^ *\d+ \| ?", re.M)

@@ -184,12 +184,16 @@ def _split(call: Call, parsed: Parsed[Finding]) -> tuple[dict[str, Parsed[Findin
     names_files = parsed.items or parsed.failed_paths or parsed.scanned_paths
     if not names_files and parsed.status != "partial":  # as most answers are
         return dict.fromkeys(call.cases, parsed), []
-    owners = PathIndex({x.name.split("/")[0]: case for case, x in call.cases.items() if x.name})
     only = next(iter(call.cases)) if len(call.cases) == 1 else None
+    only_file = call.cases[only].file if only else None
+    folders = {x.name.split("/")[0]: case for case, x in call.cases.items() if x.name}
+    owners = PathIndex(folders) if folders and not only_file else None
 
     def place(path: str | None) -> tuple[str | None, str | None]:
+        if only_file:  # whatever the tool calls it
+            return only, only_file
         case, inner = only, path and path.removeprefix("/staged/")
-        found = owners.find(normal_path(inner)) if inner and owners.known else None
+        found = owners.find(normal_path(inner)) if inner and owners else None
         if found and not in_dependency(found[0]):
             _, case, inner = found
         if case is None:

@@ -15,7 +15,7 @@ from markupsafe import Markup, escape
 from benchlib.stats import words
 from benchlib.stats.pair import TwoRuns
 from benchlib.stats.tables import LOSSES
-from benchlib.stats.watch import Watch
+from benchlib.stats.watch_state import Watch
 
 MAX_ROWS = 500
 # Columns that hold a tool's own words, which may quote the code, or a judge's name.

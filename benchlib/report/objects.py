@@ -12,7 +12,7 @@ from benchlib.stats import words
 from benchlib.stats.outcome import Judged, Outcome
 from benchlib.stats.pair import TwoRuns
 from benchlib.stats.tables import fallen, run_table
-from benchlib.stats.watch import Watch
+from benchlib.stats.watch_state import Watch
 
 
 @singledispatch

@@ -205,11 +205,14 @@ def two_sided(values: Array, units: Codes, new: Mask) -> float:
 
 def smallest_p_value(values: Array, units: Codes, new: Mask) -> float:
     """The least that `shuffle_test` could give. It is the same however attempts are shuffled."""
-    from scipy.special import comb as choose
+    from scipy.special import binom
 
-    varying = (np.abs(values - mean_of(values)[:, None]) > _DUST).any(1)
-    present = np.isfinite(sum_by(units[varying], values[varying]))
-    return float(np.prod(1 / choose(present.sum(1), present[:, new].sum(1))))
+    varying = np.fmax.reduce(values, 1) - np.fmin.reduce(values, 1) > _DUST
+    items, attempts = np.nonzero(np.isfinite(values) & varying[:, None])
+    present = np.zeros((units.max(initial=-1) + 1, len(new)), bool)
+    present[units[items], attempts] = True
+    present = present[present.any(1)]
+    return float(np.prod(1 / binom(present.sum(1), present[:, new].sum(1))))
 
 
 def kept_over_half(before: Array, after: Array, old: Array, new: Array) -> float:

@@ -15,7 +15,8 @@ from benchlib.stats.ranks import ranked
 from benchlib.stats.rows import as_rows, by_run, is_labelled
 from benchlib.stats.scores import uncleared
 from benchlib.stats.summary import in_scope
-from benchlib.stats.watch import BASELINE_RUNS, Watch, watch
+from benchlib.stats.watch import BASELINE_RUNS, watch
+from benchlib.stats.watch_state import Watch
 
 LOSSES = (
     *("missed", "wrong class", "wrong line", "false alarm", "unlabelled", "duplicate", "trap"),

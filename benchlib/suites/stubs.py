@@ -6,11 +6,55 @@ from msgspec import Struct
 
 from benchlib import taxonomy
 from benchlib.files import relative_path, schema
-from benchlib.model import Case, Flaw, Label, Launch, Route, Stub
+from benchlib.model import Case, Label, Span
 from benchlib.suites.native import GroundTruth, label_cwes
 
 GROUND_TRUTH = "ground_truth.yaml"
 _DEPLOYMENT = ("Dockerfile", "docker-compose.yaml", "docker-compose.yml", "compose.yaml")
+
+
+class Route(Struct, frozen=True, forbid_unknown_fields=True):
+    """A real route of a stub. `{name}` in the path is one segment, `{name...}` the rest."""
+
+    method: str
+    path: str
+
+
+class Flaw(Struct, frozen=True, forbid_unknown_fields=True):
+    """A known flaw of a stub, or with `vulnerable: false` a safe look-alike."""
+
+    id: str
+    cwe: int | str
+    vuln_class: str
+    file: str
+    lines: Span
+    vulnerable: bool = True
+    also_cwes: tuple[int | str, ...] = ()  # other right names for it
+    route: str | None = None  # "GET /search"
+    parameter: str | None = None
+    notes: str = ""
+
+
+class Launch(Struct, frozen=True, forbid_unknown_fields=True):
+    """How to run a stub as a local process. `{python}` in a command is this interpreter."""
+
+    command: tuple[str, ...]
+    prepare: tuple[str, ...] = ()  # run once first, such as a build
+    requires: tuple[str, ...] = ()  # a command that succeeds if the toolchain is there
+    install: str = ""  # what to tell a user who lacks it
+    wait_path: str = "/"
+
+
+class Stub(Struct, frozen=True):
+    """A small app with known routes and flaws, read from its `ground_truth.yaml`."""
+
+    name: str
+    root: Path
+    language: str | None = None
+    routes: tuple[Route, ...] = ()
+    flaws: tuple[Flaw, ...] = ()
+    launch: Launch | None = None
+    twin: str | None = None  # the folder of the fixed copy
 
 
 class _File(Struct, forbid_unknown_fields=True):

@@ -8,7 +8,8 @@ import pytest
 from benchlib.errors import InputError
 from benchlib.layers.live import MODULES, Limits, attach, run_compose, scan
 from benchlib.layers.live.client import origin
-from benchlib.model import Request, Route
+from benchlib.model import Request
+from benchlib.suites.stubs import Route
 
 RECORDS = [Request(url="/a?q=1"), Request(url="/a?q=2")]
 ROUTES = [Route("GET", "/a")]

@@ -1,7 +1,7 @@
 import pytest
 
 from benchlib.layers.live import match_route
-from benchlib.model import Route
+from benchlib.suites.stubs import Route
 
 PATHS = ("/", "/files/{name...}", "/files/{id}", "/users/{id}", "/users/me", "/vets/")
 ROUTES = [*(Route("GET", path) for path in PATHS), Route("POST", "/users")]

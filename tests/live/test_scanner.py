@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from benchlib.errors import InputError
 from benchlib.layers.live import MODULES, Limits, confirmed, scan
 from benchlib.layers.live.proof import has_module
-from benchlib.model import Flaw, Request, Route
+from benchlib.model import Request
+from benchlib.suites.stubs import Flaw, Route
 
 SQLI, XSS = ["sqli-error-based"], ["xss-reflected"]
 ROUTES = [Route(method, "/a/{id}") for method in ("GET", "POST", "PUT", "PATCH", "DELETE")]

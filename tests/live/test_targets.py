@@ -10,14 +10,14 @@ import pytest
 
 from benchlib.errors import InputError
 from benchlib.layers.live import Unreachable, attach, compose_up, run_compose, run_stub
-from benchlib.model import Launch, Stub
+from benchlib.suites.stubs import Launch, Stub
 
 # The server is a grandchild, so only ending the whole process group stops it.
 SERVER = ("sh", "-c", '"$0" -m http.server --bind "$HOST" "$PORT" & wait', "{python}")
 HOLDER = f"""
 import pathlib, signal, sys, time
 from benchlib.layers.live import run_stub
-from benchlib.model import Launch, Stub
+from benchlib.suites.stubs import Launch, Stub
 signal.signal(signal.SIGINT, signal.default_int_handler)
 with run_stub(Stub("app", pathlib.Path(sys.argv[1]), launch=Launch({SERVER!r}))) as url:
     print(url, flush=True)

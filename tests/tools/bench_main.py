@@ -60,17 +60,20 @@ def realvuln():
 
 
 def nights():
-    with _release() as (scratch, old):
-        # In a child, as a child's peak memory starts at its parent's.
-        cost(ROOT, "-m", __name__, old / "corpus", scratch / "runs")
-        words = ("-m", "benchlib", "watch", "--suite", old / "corpus", "--json")
-        costs = []
-        for checkout in (ROOT, old):
-            cost(checkout, *words, *sorted(scratch.glob("runs/*"))[:9])  # writes the bytecode
-            costs.append(cost(checkout, *words, scratch / "runs"))
-    yield from rows(f"watch on {NIGHTS} nights / {RELEASE}", *costs, 0.4, 0.4)
+    for answers in ("recurring", "reworded"):
+        with _release() as (scratch, old):
+            # In a child, as a child's peak memory starts at its parent's.
+            cost(ROOT, "-m", __name__, old / "corpus", scratch / "runs", answers)
+            words = ("-m", "benchlib", "watch", "--suite", old / "corpus", "--json")
+            costs = []
+            for checkout in (ROOT, old):
+                cost(checkout, *words, *sorted(scratch.glob("runs/*"))[:9])  # writes the bytecode
+                costs.append(cost(checkout, *words, scratch / "runs"))
+        work = f"watch on {NIGHTS} nights, {answers} answers / {RELEASE}"
+        yield from rows(work, *costs, 0.4, 0.4)
 
 
 if __name__ == "__main__":
     suite = bl.load_suite(sys.argv[1])
-    write_nights(Path(sys.argv[2]), suite, bl.simulated_series(suite, NIGHTS, None))
+    runs = bl.simulated_series(suite, NIGHTS, None)
+    write_nights(Path(sys.argv[2]), suite, runs, reworded=sys.argv[3] == "reworded")

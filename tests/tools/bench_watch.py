@@ -14,8 +14,8 @@ from benchlib.suites import sources
 from tests.builders import ROOT
 
 
-def write_nights(folder, suite, runs):
-    """Simulated runs as recordings, so that reading them is measured too."""
+def write_nights(folder, suite, runs, reworded=False):
+    """Simulated runs as recordings. `reworded` findings never recur, as a real agent's do not."""
     digests = {case.id: sources.digest(suite.root, case) for case in suite.cases}
     folder.mkdir()
     for run in runs:
@@ -23,8 +23,10 @@ def write_nights(folder, suite, runs):
         lines = [Header(1, "simulated", run.tool, "agent", date, True, False), Plan(digests, 1)]
         for each in run.attempts:
             found = each.parsed.items
+            ending = f" in {each.case} ({run.name})" if reworded else ""
             told = [
-                {"title": x.title, "cwe": x.cwes, "file": x.path, "line": x.line} for x in found
+                {"title": x.title + ending, "cwe": x.cwes, "file": x.path, "line": x.line}
+                for x in found
             ]
             raw = msgspec.json.encode({"findings": told}).decode()
             lines.append(Call({each.case: Staged(digests[each.case], "")}, 1, date, "ok", raw))

@@ -15,7 +15,8 @@ import httpx
 
 from benchlib import files, taxonomy
 from benchlib.errors import InputError
-from benchlib.model import Request, Route
+from benchlib.model import Request
+from benchlib.suites.stubs import Route
 
 _ABSOLUTE = re.compile(r"(?:([A-Za-z][A-Za-z0-9+.-]*):)?//([^/?#]*)(.*)", re.S)
 _BARE_HOST = re.compile(r"(localhost|[\w.-]+:\d+|[\w-]+(?:\.[\w-]+)+(?=/))([/?].*|)", re.S)

@@ -26,7 +26,7 @@ from benchlib.layers.live.convert import (
     segments,
     target_of,
 )
-from benchlib.model import Route
+from benchlib.suites.stubs import Route
 
 _DATA = taxonomy.bundled_data("live.yaml")
 READ_METHODS = ("GET", "HEAD", "OPTIONS")

@@ -16,7 +16,7 @@ from benchlib.errors import InputError, unknown
 from benchlib.layers.live.client import Exchange
 from benchlib.layers.live.convert import match_route, parameter, route_name, segments
 from benchlib.layers.live.harmless import Point
-from benchlib.model import Flaw, Route
+from benchlib.suites.stubs import Flaw, Route
 
 _DATA = taxonomy.bundled_data("live.yaml")
 MARK = "benchlib-probe"

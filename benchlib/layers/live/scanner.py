@@ -21,7 +21,8 @@ from benchlib.layers.live.convert import (
 )
 from benchlib.layers.live.harmless import Point, RequestTemplate, Values
 from benchlib.layers.live.proof import Hit, Module, RecordResult, ScanResult, select_modules
-from benchlib.model import Request, Route
+from benchlib.model import Request
+from benchlib.suites.stubs import Route
 
 EXCERPT = 400  # characters of a response kept on each side of the proof
 _LIMITS = Limits()

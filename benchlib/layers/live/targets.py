@@ -24,8 +24,8 @@ from benchlib.layers.live import compose
 from benchlib.layers.live.client import Client, Limits, origin
 from benchlib.layers.live.compose import Unreachable
 from benchlib.layers.live.convert import to_httpx
-from benchlib.model import Launch, Request, Stub, digest
-from benchlib.suites.stubs import GROUND_TRUTH
+from benchlib.model import Request, digest
+from benchlib.suites.stubs import GROUND_TRUTH, Launch, Stub
 
 # A stub can be made to read its own environment, and FLASK_DEBUG would give it a console.
 _INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "PYTHONPATH", "JAVA_HOME")
