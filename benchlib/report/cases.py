@@ -27,6 +27,7 @@ from benchlib.stats.nights import latest_runs
 from benchlib.stats.summary import in_scope
 from benchlib.suites import sources
 from benchlib.suites.cache import fetch_all
+from benchlib.suites.edits import joined
 from benchlib.suites.load import SuiteLike, as_suite
 
 MAX_TEXT = 20_000  # characters shown of one answer
@@ -54,9 +55,7 @@ def _ranges(lines: dict[str, set[int]]) -> str:
     """As in `app.py 1-20, 31; db.py 5`."""
     files = []
     for name, own in sorted(lines.items()):
-        firsts, lasts = (sorted(n for n in own if n + step not in own) for step in (-1, 1))
-        spans = [str(a) if a == b else f"{a}\u2013{b}" for a, b in zip(firsts, lasts, strict=True)]
-        if spans:
+        if spans := [str(a) if a == b else f"{a}\u2013{b}" for a, b in joined((n, n) for n in own)]:
             files.append(f"{name} {listed(spans)}")
     return "; ".join(files[:20]) + (f" and {len(files) - 20} more" if files[20:] else "")
 

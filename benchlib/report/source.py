@@ -14,6 +14,7 @@ from pygments.token import Name, Operator, Punctuation, Text, Whitespace
 from benchlib.files import decode
 from benchlib.model import Span
 from benchlib.suites.comments import lexer_for
+from benchlib.suites.edits import joined
 
 AROUND = 6  # lines shown before and after a place
 MAX_LINES, MAX_WIDTH = 500, 500
@@ -29,6 +30,7 @@ def source_styles() -> Markup:
     extra += ".source .hll{background:#ffe9a8;display:block}"
     extra += ".source .linenos{color:#666;margin-right:1em;user-select:none}"
     extra += ".case td,.case th{text-align:left!important}.finding small{display:block}"
+    extra += ".finding .badge{font-weight:600}"
     return Markup(f"<style>{''.join(rule.partition(' /*')[0] for rule in rules)}{extra}</style>")
 
 
@@ -52,18 +54,6 @@ def _tokens_by_line(name: str, content: bytes) -> list[list[tuple[Any, str]]]:
     return rows[: len(lines)]
 
 
-def _windows(spans: list[Span], above: int, below: int) -> list[Span]:
-    """The sorted spans, each widened by so many lines. Those that then touch become one."""
-    windows: list[Span] = []
-    for first, last in spans:
-        start, end = max(first - above, 1), last + below
-        if windows and start <= windows[-1][1] + 1:
-            start, earlier_end = windows.pop()
-            end = max(end, earlier_end)
-        windows.append((start, end))
-    return windows
-
-
 def excerpt(
     name: str,
     content: bytes,
@@ -75,7 +65,8 @@ def excerpt(
     lines = _tokens_by_line(name, content)
     spans = sorted(marked)
     formatter, parts = _formatter(), []  # making one costs more than highlighting a case
-    for start, end in _windows(spans, around, below or around) or [(1, len(lines))]:
+    windows = joined((max(first - around, 1), last + (below or around)) for first, last in spans)
+    for start, end in windows or [(1, len(lines))]:
         shown = lines[start - 1 : end][:MAX_LINES]
         numbers = range(start, start + len(shown))
         formatter.linenostart = start
