@@ -266,7 +266,8 @@ def bars(table: pd.DataFrame, label: str = "", *, ax: Axes | None = None) -> Axe
 def _runs_along(ax: Axes, state: Watch) -> None:
     """Name about six of the runs under the x axis, the latest among them."""
     runs = state.runs
-    names = runs["date"].dt.strftime("%Y-%m-%d") if runs["date"].notna().all() else runs["run"]
+    days = runs["date"].dt.strftime("%Y-%m-%d")
+    names = days if days.nunique() == len(runs) else runs["run"]
     ticks = range(len(runs) - 1, -1, -(len(runs) // 6 + 1))[::-1]
     labels = [words.one_line(names[n], 24) for n in ticks]
     ax.set_xticks(ticks, labels, rotation=30, ha="right", parse_math=False)

@@ -26,6 +26,15 @@ _QUOTING = re.compile(
 # White to dark blue: the order survives any kind of colour blindness, and print.
 _PALE, _DARK = (247, 251, 255), (8, 69, 148)
 FOLD = Markup("<details><summary>{}</summary>{}</details>")
+# JupyterLab lacks the site's styles, and would run a number into its interval.
+_JUPYTER_STYLE = """<style>
+.benchlib :is(td small, dd > strong) { display: block }
+.benchlib :is(td[data-v], td.name) { white-space: nowrap }
+.benchlib :is(td, th):not([data-v]) { text-align: left !important }
+.benchlib .heat th[data-v] span { writing-mode: vertical-rl; rotate: 180deg }
+.benchlib .cards > div { display: flex; margin-bottom: 0.6em }
+.widget-html .benchlib :is(td, th) { padding: 0 8px }
+</style>"""
 _BADGES = {
     "gate",
     "standing",
@@ -63,7 +72,8 @@ class Html:
 
     def _repr_html_(self) -> str:
         # The class stops JupyterLab from reading a finding's dollar signs as mathematics.
-        return f'<div class="mathjax_ignore">{self.markup}</div>'
+        style = "" if os.environ.get("BENCHLIB_SITE") else _JUPYTER_STYLE
+        return f'<div class="benchlib mathjax_ignore">{style}{self.markup}</div>'
 
     def __repr__(self) -> str:
         return self.text or words.one_line(self.markup.striptags())

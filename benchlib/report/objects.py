@@ -28,10 +28,9 @@ def suite_html(suite: Suite) -> Html:
         columns=["language", "flaws", "safe"],
     )
     flaws, safe = labels["flaws"].sum(), labels["safe"].sum()
-    about = (
-        f"{words.plural(len(suite.cases), 'case')} with {words.plural(flaws, 'flaw')} "
-        f"and {words.plural(safe, 'safe spot')}; filters: {suite.filters}. "
-    )
+    held = f"{words.plural(flaws, 'flaw')} and {words.plural(safe, 'safe spot')}"
+    cases = words.plural(len(suite.cases), "case")
+    about = f"{cases} with {held if len(labels) else 'no labels'}; filters: {suite.filters}. "
     if proven := sum(case.proven for case in suite.cases):
         about += f"Proven by execution: {words.plural(proven, 'case')}. "
     head = Markup("<p>{}</p>").format(point(f"The suite {suite.name}:", about + suite.credit))

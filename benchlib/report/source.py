@@ -11,7 +11,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers.special import TextLexer
 from pygments.token import Name, Operator, Punctuation, Text, Whitespace
 
-from benchlib.files import decode
+from benchlib.files import decode, split_lines
 from benchlib.model import Span
 from benchlib.suites.comments import lexer_for
 from benchlib.suites.edits import joined
@@ -29,8 +29,7 @@ def source_styles() -> Markup:
     extra = ".source,div.source pre{background:#f8f9fb!important;color:#000!important}"
     extra += ".source .hll{background:#ffe9a8;display:block}"
     extra += ".source .linenos{color:#666;margin-right:1em;user-select:none}"
-    extra += ".case td,.case th{text-align:left!important}.finding small{display:block}"
-    extra += ".finding .badge{font-weight:600}"
+    extra += ".finding small{display:block}.finding .badge{font-weight:600}"
     return Markup(f"<style>{''.join(rule.partition(' /*')[0] for rule in rules)}{extra}</style>")
 
 
@@ -42,7 +41,7 @@ def _formatter() -> HtmlFormatter[str]:
 @lru_cache(maxsize=16)
 def _tokens_by_line(name: str, content: bytes) -> list[list[tuple[Any, str]]]:
     """Reads the whole file: from the middle of a docstring, code and text would swap colours."""
-    lines = decode(content).replace("\r", "").removesuffix("\n").split("\n")
+    lines = [line.replace("\r", "") for line in split_lines(decode(content))]
     lexer = lexer_for(name) or TextLexer(stripnl=False)
     rows: list[list[tuple[Any, str]]] = [[]]
     for kind, text in lexer.get_tokens("".join(f"{line[:MAX_WIDTH]}\n" for line in lines)):

@@ -50,8 +50,8 @@ def _cost(best: pd.Series) -> Card:
     """For one review of a case, as a total would grow with the repeats."""
     cost, seconds = best["cost_per_case"], best["seconds_per_case"]
     price = "Not recorded" if pd.isna(cost) else f"{words.dollars(cost)} a case"
-    time = "No time is stated." if pd.isna(seconds) else f"One takes {words.time_taken(seconds)}."
-    return "What does a review cost?", price, time
+    time = "" if pd.isna(seconds) else f"One review takes {words.time_taken(seconds)}."
+    return "What does it cost?", price, time
 
 
 def _link(change: Any) -> Markup:

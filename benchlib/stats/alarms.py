@@ -147,9 +147,9 @@ class Series:
                 # Where a step down that lasts to the end fits best.
                 fit = -nights[: size - 1 : -1].cumsum() / np.sqrt(np.arange(1, len(runs) + 1))
                 drop = spells[0].mean() - spells[2].mean()
-                return Alarm(
-                    check.kind, check.group, drop, runs[-1 - fit.argmax()], *gate.drops([check])
-                )
+                (reason,) = gate.drops([check])  # its figures stay, so it says when they held
+                reason = reason._replace(text=f"At {window[-1]}: {reason.text}")
+                return Alarm(check.kind, check.group, drop, runs[-1 - fit.argmax()], reason)
         return None
 
     def _recovered(self, alarm: Alarm) -> list[str]:

@@ -36,6 +36,7 @@ _TITLES = METRICS | {
     "seconds_per_tp": "Time per true positive",
 }
 _COUNTS = {"tp", "fp", "fn", "tn", "unjudged", "findings", "confirmed", "lost", "rank"}
+_COUNTS |= {"not opened", "partly read", "read", "wrong class", "wrong line", "failed", "unknown"}
 _RATES = {
     "score",
     "held_out",
@@ -50,7 +51,7 @@ _SHARES = {
     *("coverage", "own_coverage", "completion", "first_try", "share", "attempted", "answered"),
     *("judged", "flip_rate", "found_in_all", "found_in_any", "baseline", "candidate"),
     *("parse_rate", "failure_rate", "repair_rate", "grounding"),
-    *("endpoint_recall", "endpoint_precision", "steadiness", "jaccard"),
+    *("endpoint_recall", "endpoint_precision", "steadiness", "jaccard", "source_read"),
 }
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
 

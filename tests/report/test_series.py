@@ -120,10 +120,10 @@ def test_an_alarm_leads_to_the_answer_that_changed(browser, series):  # noqa: F8
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
-def explore(**parameters):
-    """The drift notebook's variables, once all of its cells have run, the widgets too."""
+def explore(notebook="drift", **parameters):
+    """A notebook's variables, once all of its cells have run, the widgets too."""
     names = {}
-    for cell in nbformat.read(ROOT / "notebooks/drift.ipynb", 4).cells:
+    for cell in nbformat.read(ROOT / f"notebooks/{notebook}.ipynb", 4).cells:
         if cell.cell_type == "code":
             exec(cell.source.replace("%config", "#"), names)
             names |= parameters if "parameters" in cell.metadata.get("tags", ()) else {}
@@ -141,6 +141,20 @@ def test_the_drift_widgets_keep_only_the_cases_that_were_compared():
     runs = [ROOT / f"fixtures/runs/{name}.jsonl" for name in ("claude-terse", "bandit-1.9.4")]
     names = explore(suite=ROOT / "corpus", runs=runs, baseline=runs[0].stem, candidate=runs[1].stem)
     assert names["chosen"].groupby("run")["case"].nunique().tolist() == [52, 52]
+
+
+@pytest.mark.filterwarnings("ignore:.*non-interactive")
+def test_made_up_nights_link_to_no_case(monkeypatch):
+    monkeypatch.setenv("BENCHLIB_SITE", "1")
+    names = explore("watch", suite=ROOT / "corpus", runs=ROOT / "fixtures/runs", language="go")
+    shown = names["states"][0]._repr_html_()
+    assert "simulated-night-30" in shown
+    assert "href" not in shown
+
+
+def test_no_miss_is_no_praise_where_nothing_is_labelled(series):
+    answer = explore("why", suite=series / "suite", runs=series / "runs")["answer"]
+    assert ("Not measured" in answer) != (series / "suite/labels.csv").exists()
 
 
 def test_an_issue_is_one_entry_and_its_judge_is_not_published(tmp_path, monkeypatch):

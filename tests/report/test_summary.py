@@ -133,4 +133,4 @@ def test_cost_and_time_do_not_grow_with_the_repeats(tmp_path):
         run = agent("a", *[range(30)] * repeats, cost=0.5)
         run = replace(run, attempts=tuple(replace(x, seconds=4) for x in run.attempts))
         verdicts = bl.score(suite, run)
-        assert "$0.50 a case One takes 4 s." in said(bl.leaderboard(verdicts), verdicts)
+        assert "$0.50 a case One review takes 4 s." in said(bl.leaderboard(verdicts), verdicts)
