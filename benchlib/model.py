@@ -422,6 +422,7 @@ class Run(Struct, Shown, frozen=True):
         return f"<Run {self.name}: {len(self.attempts)} attempts{sample}{stopped}>"
 
     def planned_repeats(self, case: str) -> int:
+        """How many attempts at this case were planned."""
         return self.scope[case][1] if self.scope else self.repeats
 
     @property

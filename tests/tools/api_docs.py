@@ -3,11 +3,13 @@
 import inspect
 import re
 import textwrap
+from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
 
 import benchlib as bl
 
+_PROPERTIES = (property, cached_property)
 PAGE = Path(__file__).parents[2] / "docs/api.md"
 
 TASKS = {
@@ -68,11 +70,11 @@ def entry(name, thing):
     if fields := getattr(thing, "__struct_fields__", ()):
         yield f"Fields: {', '.join(f'`{field}`' for field in fields)}."
     members = {key: getattr(thing, key) for key in vars(thing) if not key.startswith("_")}
-    properties = {key: x for key, x in members.items() if isinstance(x, property)}
+    properties = {key: x for key, x in members.items() if isinstance(x, _PROPERTIES)}
     if properties:
         yield "\n".join(f"- `{key}`: {inspect.getdoc(x)}" for key, x in properties.items())
     for key, member in members.items():
-        if inspect.isroutine(member):
+        if inspect.isroutine(member) and key not in properties:
             yield from entry(f"{name}.{key}", member)
 
 
