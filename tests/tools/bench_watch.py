@@ -15,7 +15,7 @@ from tests.builders import ROOT
 
 
 def write_nights(folder, suite, runs, reworded=False):
-    """Simulated runs as recordings. `reworded` findings never recur, as a real agent's do not."""
+    """Simulated runs as recordings. `reworded` findings never recur, like a real agent's."""
     digests = {case.id: sources.digest(suite.root, case) for case in suite.cases}
     folder.mkdir()
     for run in runs:
