@@ -41,6 +41,12 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:12]
 
 
+def known_total(values: Iterable[Any]) -> Any:
+    """The sum of the costs, times or tokens that are known. With none it is None, not zero."""
+    known = [value for value in values if value is not None]
+    return sum(known) if known else None
+
+
 class Shown:
     """A base for whatever a notebook shows as HTML.
 
@@ -363,6 +369,11 @@ class Attempt(Struct, frozen=True, gc=False):
     batch: str | None = None  # the same for cases that were answered in one call
     given: Given | None = None
     real_names: dict[str, str] | None = None  # of the files that the tool saw under another name
+
+    def cost_of_one(self, cases: int) -> float | None:
+        """For one case. A scan of the whole suite is shared among its `cases`."""
+        cost = self.usage.cost
+        return cost / cases if cost and self.case is None else cost
 
 
 class Run(Struct, Shown, frozen=True):

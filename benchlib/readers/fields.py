@@ -75,13 +75,13 @@ def words(item: Fields, names: Sequence[str]) -> str:
     return ""
 
 
-def _line(value: Any) -> int | None:
+def line_number(value: Any) -> int | None:
     if type(value) is int:  # as most are
         return value if 1 <= value < 1e9 else None
     if isinstance(value, list):
-        return _line(value[0]) if value else None
+        return line_number(value[0]) if value else None
     if isinstance(value, dict):
-        return _line(first(fold(value), (*KEYS["line"], "start", "begin", "from")))
+        return line_number(first(fold(value), (*KEYS["line"], "start", "begin", "from")))
     if isinstance(value, str) and (found := _LINE.match(value[:80])):
         value = int(found[1])
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
@@ -91,11 +91,11 @@ def _line(value: Any) -> int | None:
 def _end_line(value: Any) -> int | None:
     """The last line of `"14-19"`, `[14, 19]` or an object that says where it ends."""
     if isinstance(value, list):
-        return _end_line(value[0]) if len(value) == 1 else _line(value[-1:])
+        return _end_line(value[0]) if len(value) == 1 else line_number(value[-1:])
     if isinstance(value, dict):
         item = fold(value)
         inner = (_end_line(item[key]) for key in _LINE_KEYS if key in item)
-        return _line(first(item, _END_KEYS)) or next(filter(None, inner), None)
+        return line_number(first(item, _END_KEYS)) or next(filter(None, inner), None)
     found = _RANGE_END.search(value[:80]) if isinstance(value, str) else None
     return int(found[1]) if found else None
 
@@ -105,13 +105,13 @@ def _place(item: Any) -> Location:
         return _place(item[0]) if item else (None, None, None)
     if isinstance(item, str):
         if re.match(r"lines? \d", item, re.I):
-            return None, _line(item), _end_line(item)
+            return None, line_number(item), _end_line(item)
         item = {"file": item}
     if not isinstance(item, dict):
         return None, None, None
     item = fold(item)
     path = words(item, KEYS["path"]).strip()
-    line = next(filter(None, (_line(item[key]) for key in _LINE_KEYS if key in item)), None)
+    line = next(filter(None, (line_number(item[key]) for key in _LINE_KEYS if key in item)), None)
     end = _end_line(item)
     if suffix := _SUFFIX.search(path, max(0, len(path) - 80)):
         path, line = path[: suffix.start()], line or int(suffix[1]) or None

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from sys import intern
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -25,6 +25,7 @@ from benchlib.model import (
     Usage,
     View,
     digest,
+    known_total,
 )
 from benchlib.readers.agent import read_output
 from benchlib.readers.formats import Definitions
@@ -240,11 +241,6 @@ def _split(call: Call, parsed: Parsed[Finding]) -> tuple[dict[str, Parsed[Findin
     return shares, findings[None]
 
 
-def _total(*values: Any) -> Any:
-    known = [value for value in values if value is not None]
-    return sum(known) if known else None
-
-
 def attempts_of(
     call: Call, parsed: Parsed[Finding], kind: str
 ) -> tuple[list[Attempt], list[Finding]]:
@@ -282,8 +278,8 @@ def after_retry(before: Attempt | None, retry: Attempt) -> Attempt:
     if before is None:
         return retry
     worse = before.parsed.status in ANSWERED and retry.parsed.status not in ANSWERED
-    usage = Usage(*map(_total, astuple(before.usage), astuple(retry.usage)))
-    seconds = _total(before.seconds, retry.seconds)
+    usage = Usage(*map(known_total, zip(astuple(before.usage), astuple(retry.usage), strict=True)))
+    seconds = known_total((before.seconds, retry.seconds))
     first = before.first_status or before.parsed.status
     return replace(before if worse else retry, usage=usage, seconds=seconds, first_status=first)
 

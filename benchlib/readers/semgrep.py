@@ -9,6 +9,7 @@ from msgspec import Struct, field
 from benchlib import taxonomy
 from benchlib.files import normal_path
 from benchlib.model import Finding, Parsed
+from benchlib.readers.fields import line_number
 from benchlib.readers.scanners import RuleMap, scanner_result, take_parse_errors
 
 
@@ -68,8 +69,7 @@ def recognises(keys: dict[str, msgspec.Raw], data: bytes) -> bool:
 
 
 def _line(position: _Position | None) -> int:
-    line = str(position and position.line)
-    return int(line) if line.isdecimal() and len(line) < 10 else 0
+    return line_number(position and position.line) or 0
 
 
 def _finding(match: _Match, rules: RuleMap) -> Finding:

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from benchlib.errors import InputError
-from benchlib.model import ANSWERED, Given, Parsed, Usage
+from benchlib.model import ANSWERED, Given, Parsed, Usage, known_total
 from benchlib.readers import series
 from benchlib.readers.agent import read_output
 from benchlib.readers.envelopes import unwrap
@@ -26,8 +26,8 @@ from benchlib.record.tools import LoadedTool, Tool
 
 def total_cost(calls: list[Call]) -> float | None:
     """None if no call has one, which is not free."""
-    costs = [call.usage.cost for call in calls if call.usage.cost is not None]
-    return sum(costs) if costs else None
+    total: float | None = known_total(call.usage.cost for call in calls)
+    return total
 
 
 def _usage(reply: Reply, parsed: Parsed[Any], tool: Tool) -> Usage:

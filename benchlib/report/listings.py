@@ -22,6 +22,7 @@ from benchlib.stats.rows import as_rows, by_run
 from benchlib.stats.scores import uncleared
 from benchlib.stats.summary import in_scope
 from benchlib.suites.filters import FILTERS
+from benchlib.workspace.options import MARGIN
 
 CASES_PER_PAGE = 20
 MAX_FLIPS = 200
@@ -159,7 +160,7 @@ def comparison_parts(parameters: dict[str, Any], language: str | None) -> Iterat
     suite, nights, rules = _load(parameters)
     loaded = bl.latest_runs(nights)
     verdicts = bl.score(suite, loaded, **rules)
-    metric, margin = parameters.get("metric", "f1"), float(parameters.get("margin", 0.02))
+    metric, margin = parameters.get("metric", "f1"), float(parameters.get("margin", MARGIN))
     runs, pairs, which = _pairs(verdicts, metric)
     if not pairs:
         raise NoRuns(f"no two runs share a language ({', '.join(runs)}); a series counts as one")

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import warnings
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from benchlib import workspace
-from benchlib.errors import InputWarning
+from benchlib.errors import warn
 from benchlib.files import to_json, write
 from benchlib.readers import series
 from benchlib.stats.outcome import Judged
@@ -41,9 +40,7 @@ def save_latest(table: pd.DataFrame, breaches: list[str] | None, path: Path | No
     except OSError as error:
         if path:
             raise
-        warnings.warn(
-            f"reports/latest.json was not written: {error.strerror}", InputWarning, stacklevel=2
-        )
+        warn(f"reports/latest.json was not written: {error.strerror}")
 
 
 def _plain(value: Any) -> object:

@@ -46,7 +46,7 @@ def _alone(run: Run, case: str, share: CaseAttempt, cases: int) -> Attempt:
     )
     usage = attempt.usage
     if attempt.case is None:
-        usage = Usage(cost=usage.cost and usage.cost / cases)
+        usage = Usage(cost=attempt.cost_of_one(cases))
     if run.deterministic:  # a scanner that states no cost has none
         usage = Usage(usage.input_tokens or 0, usage.output_tokens or 0, usage.cost or 0.0)
     return replace(attempt, case=case, parsed=parsed, raw="", usage=usage)

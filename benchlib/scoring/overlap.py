@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from benchlib.model import known_total
 from benchlib.readers.runs import RunsLike
 from benchlib.scoring.columns import column
 from benchlib.scoring.pool import Answers, Pool, gather
@@ -115,7 +116,6 @@ def run_summary(pooled: Pool, issues: pd.DataFrame) -> pd.DataFrame:
         answers = pooled.answers[run.name]
         done = [own for case in answers.values() if (own := [x for x in case if x.ok])]
         planned = [answer for own in answers.values() for answer in own]
-        costs = pd.Series([each.usage.cost for each in run.attempts], dtype=float)
         rivals = any(
             x.ok
             for name, own in pooled.answers.items()
@@ -139,10 +139,11 @@ def run_summary(pooled: Pool, issues: pd.DataFrame) -> pd.DataFrame:
                 "unread": len(
                     {(c, f) for c, own in answers.items() for x in own for f in x.unread}
                 ),
-                "cost": costs.sum(min_count=1),
+                "cost": known_total(each.usage.cost for each in run.attempts),
             }
         )
     kinds = {"findings": float, "issues": "Int64", "only": "Int64", "steadiness": float}
+    kinds["cost"] = float
     return pd.DataFrame(rows).astype(kinds)
 
 

@@ -199,15 +199,15 @@ class Judge:
         return wanted or [Verdict(None, "out of scope", None)]
 
     def _made(self, number: int, case: Case, answer: CaseAttempt) -> Judged:
-        attempt, cost = answer.attempt, answer.attempt.usage.cost
+        attempt = answer.attempt
         status, completed, matched = self.attempt(case, answer)
         own = Judged(number, status, [], attempt.repeat, answer=answer, matched=matched)
         own.completed = completed
         own.first_try = completed if attempt.first_status in (None, "ok", status) else 0
         if attempt.seconds is not None:
             own.seconds = attempt.seconds
-        if cost is not None:
-            own.cost = cost / len(self.suite.all_cases) if attempt.case is None else cost
+        if (cost := attempt.cost_of_one(len(self.suite.all_cases))) is not None:
+            own.cost = cost
         return own
 
     def _count(self, own: Judged, case: Case) -> None:

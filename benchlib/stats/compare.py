@@ -14,6 +14,7 @@ from benchlib.readers.runs import pick_pair
 from benchlib.scoring.metrics import mean_rate
 from benchlib.stats import audit, causes, rows, words
 from benchlib.stats.checks import Check, all_checks, beyond_chance
+from benchlib.stats.coverage import MIN_COVERAGE
 from benchlib.stats.evidence import Attempts, Evidence
 from benchlib.stats.findings import FindingsComparison, of_issues
 from benchlib.stats.gate import FALSE_ALARMS, Judgement, as_words, checked, judge
@@ -23,7 +24,7 @@ from benchlib.stats.paired import ALPHA, FEWEST_UNITS, Test, paired_test, to_set
 from benchlib.stats.rows import counts
 from benchlib.stats.scores import supposing
 from benchlib.stats.summary import stability
-from benchlib.workspace.options import Gate
+from benchlib.workspace.options import MARGIN, Gate
 
 
 class Comparison(TwoRuns, frozen=True):
@@ -369,9 +370,9 @@ def compare(
     candidate: str,
     *,
     metric: str = "f1",
-    margin: float = 0.02,
+    margin: float = MARGIN,
     seed: int = 0,
-    min_coverage: float = 0.9,
+    min_coverage: float = MIN_COVERAGE,
     fail_on: str | Iterable[str] = (),
 ) -> Any:
     """Did the candidate get worse? It passes only on evidence that it did not; see docs/gate.md.

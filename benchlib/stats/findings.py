@@ -18,6 +18,7 @@ from benchlib.scoring.findings import both_tables
 from benchlib.scoring.table import set_up
 from benchlib.stats import words
 from benchlib.stats.checks import Check, all_checks
+from benchlib.stats.coverage import MIN_COVERAGE
 from benchlib.stats.evidence import Evidence, without_labels
 from benchlib.stats.gate import as_words, checked, judge
 from benchlib.stats.outcome import FAILED, NOT_MEASURED, Outcome, Reason
@@ -272,7 +273,7 @@ def compare_findings(
     root: str | Path | None = None,
     min_confidence: str | float | None = None,
     seed: int = 0,
-    min_coverage: float = 0.9,
+    min_coverage: float = MIN_COVERAGE,
     fail_on: str | Iterable[str] = (),
 ) -> FindingsComparison:
     """Did the candidate lose or gain issues, beyond what repeats do by chance? Labels are ignored.

@@ -13,6 +13,10 @@ from benchlib.readers.runs import Runs, RunsLike, as_runs
 from benchlib.readers.series import SETUP
 
 
+def as_times(dates: Iterable[object]) -> pd.DatetimeIndex:
+    return pd.to_datetime([series.moment(date) or pd.NaT for date in dates], utc=True)
+
+
 def runs_in(verdicts: pd.DataFrame) -> pd.DataFrame:
     """A row for each run, by name."""
     runs = verdicts.drop_duplicates("run").set_index("run")

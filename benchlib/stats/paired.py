@@ -102,16 +102,22 @@ def _bootstrap(a: Array, b: Array, metric: str, seed: int, resamples: int) -> Ar
     return differences[np.isfinite(differences)]
 
 
+def cost_of_slip(totals: Array, slip: tuple[int, ...], metric: str) -> tuple[Array, Array]:
+    """How far the score moves if one verdict changes the counts by `slip`, and how many could."""
+    change = np.pad(slip, (0, totals.shape[-1] - 4))
+    at_risk = totals @ np.abs(change) + 1e-9
+    verdicts = at_risk.sum(-1)
+    nudge = (at_risk / verdicts[..., None])[..., None] * change / 1000
+    return 1000 * np.abs(mean_rate(metric, totals + nudge) - mean_rate(metric, totals)), verdicts
+
+
 def _detectable(totals: Array, metric: str, variance: float, seen: float, widen: float) -> float:
     """The change d that is `Z_POWER_80` standard errors, with the variance that it brings itself.
 
     A change made of whole verdicts, each worth `step`, adds step * d to the variance. So even
     between runs that agree everywhere, about eight verdicts must change.
     """
-    slip = np.pad(_SLIPS.get(metric, (-1, 0, 1, 0)), (0, totals.shape[-1] - 4))
-    at_risk = totals @ np.abs(slip)
-    nudge = np.outer(at_risk / max(at_risk.sum(), 1e-9), slip) / 1000
-    step = 1000 * abs(float(mean_rate(metric, totals + nudge) - mean_rate(metric, totals)))
+    step = float(cost_of_slip(totals, _SLIPS.get(metric, (-1, 0, 1, 0)), metric)[0])
     real = sqrt(max(seen**2 - variance, 0.0))  # the change already there has added its share
     noise, factor = max(variance - step * real, 0.0), (Z_POWER_80 * widen) ** 2
     half = factor * step / 2

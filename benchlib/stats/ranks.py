@@ -6,6 +6,7 @@ from math import isnan
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from benchlib.errors import NoRuns, warn
 from benchlib.readers.runs import RunsLike, as_runs
 from benchlib.scoring import score
 from benchlib.scoring.decided import POOL_FOUND, POOL_MISSED
+from benchlib.scoring.metrics import rate
 from benchlib.scoring.profiles import Profile, load_profile
 from benchlib.stats.coverage import MIN_COVERAGE, coverage_of, languages_of
 from benchlib.stats.doubts import is_noisier
@@ -89,7 +91,8 @@ class _Haul(NamedTuple):
     unjudged: pd.Series  # for each case that it answered
 
     def f1(self, more_false: float = 0) -> float:
-        return 2 * self.found / max(2 * self.found + self.missed + self.false + more_false, 1e-9)
+        counts = np.array([self.found, self.false + more_false, self.missed, 0])
+        return float(np.nan_to_num(rate("f1", counts)))
 
 
 def _haul(rows: Rows) -> _Haul:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchlib.scoring.metrics import Array, mean_rate
-from benchlib.stats.paired import Z_ONE_SIDED
+from benchlib.stats.paired import Z_ONE_SIDED, cost_of_slip
 
 # The e-values that stop a run. They are high, as the gate at the end uses most of the 5%.
 METRIC_ODDS, COMPLETION_ODDS = 200, 1000
@@ -29,11 +29,7 @@ def losses(totals: Array, old: Array, new: Array, metric: str) -> Array:
 def typical_loss(totals: Array, units: int, metric: str) -> Array:
     """What one wrong verdict costs, times the root of a unit's labels, as its noise grows so."""
     on_safe = metric in ("precision", "fpr")
-    slip = np.array([0, 1, 0, -1, 0] if on_safe else [-1, 0, 1, 0, 0])[: totals.shape[-1]]
-    at_risk = totals @ np.abs(slip) + 1e-9
-    labels = at_risk.sum(-1)
-    nudge = (at_risk / labels[..., None])[..., None] * slip / 1000
-    step = 1000 * np.abs(mean_rate(metric, totals + nudge) - mean_rate(metric, totals))
+    step, labels = cost_of_slip(totals, (0, 1, 0, -1) if on_safe else (-1, 0, 1, 0), metric)
     # A baseline that reports nothing has no slope, and any positive scale keeps the test valid.
     step = np.where(step > 1e-9, step, 1 / np.maximum(labels, 1))
     return np.asarray(step * np.sqrt(np.maximum(labels / units, 1)))

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import pandas as pd
 
 from benchlib.errors import InputError, NoRuns
+from benchlib.model import known_total
 from benchlib.readers.runs import RunsLike, as_runs
 from benchlib.readers.series import SETUP, in_order, last_two, named_pair, oldest_first
 from benchlib.scoring.table import RUN_COLUMNS
 from benchlib.stats.compare import Comparison, compare
-from benchlib.stats.nights import runs_in, superseded
+from benchlib.stats.nights import as_times, runs_in, superseded
 from benchlib.stats.outcome import NOT_MEASURED
 from benchlib.stats.ranks import ranked
 from benchlib.stats.rows import as_rows, by_run, is_labelled
@@ -17,16 +18,13 @@ from benchlib.stats.scores import uncleared
 from benchlib.stats.summary import in_scope
 from benchlib.stats.watch import BASELINE_RUNS, watch
 from benchlib.stats.watch_state import Watch
+from benchlib.workspace.options import MARGIN
 
 LOSSES = (
     *("missed", "wrong class", "wrong line", "false alarm", "unlabelled", "duplicate", "trap"),
     *("forbidden rule", "judged false", "tool error", "not attempted"),
 )
 _NOT_COMPARABLE = ("not comparable", *[float("nan")] * 4, NOT_MEASURED)
-
-
-def _total(values: list[float | None]) -> float:
-    return float(pd.Series(values, dtype=float).sum(min_count=1))
 
 
 def run_table(runs: RunsLike) -> pd.DataFrame:
@@ -53,17 +51,16 @@ def run_table(runs: RunsLike) -> pd.DataFrame:
             "attempts": len(run.attempts),
             "failed": sum(each.parsed.status != "ok" for each in run.attempts),
             "findings": sum(len(each.parsed.items) for each in run.attempts),
-            "cost": _total([each.usage.cost for each in run.attempts]),
-            "seconds": _total([each.seconds for each in run.attempts]),
+            "cost": known_total(each.usage.cost for each in run.attempts),
+            "seconds": known_total(each.seconds for each in run.attempts),
             "changed": f"new {', '.join(changed)}" if changed else "",
             "notes": run.notes,
             "sample": run.is_sample,
             "stopped_early": run.stopped_early,
         }
         rows.append(row)
-    table = pd.DataFrame(rows).astype({"blind": "boolean"})
-    dates = pd.to_datetime(table["date"], errors="coerce", utc=True, format="ISO8601")
-    return table.assign(date=dates)
+    table = pd.DataFrame(rows).astype({"blind": "boolean", "cost": float, "seconds": float})
+    return table.assign(date=as_times(table["date"]))
 
 
 def losses(verdicts: pd.DataFrame, by: str | list[str] | None = None) -> pd.DataFrame:
@@ -169,7 +166,7 @@ def _watched(
 def changes(
     verdicts: pd.DataFrame,
     metric: str = "f1",
-    margin: float = 0.02,
+    margin: float = MARGIN,
     baseline_runs: int = BASELINE_RUNS,
 ) -> pd.DataFrame:
     """Did anything get worse? A row for each series, and for each other tool with two runs.

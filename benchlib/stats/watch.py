@@ -14,7 +14,7 @@ from benchlib.scoring.metrics import divide
 from benchlib.stats import causes, nights, rows, words
 from benchlib.stats.alarms import Night, Series, spread
 from benchlib.stats.checks import all_checks, beyond_chance, support
-from benchlib.stats.coverage import holding
+from benchlib.stats.coverage import MIN_COVERAGE, holding
 from benchlib.stats.evidence import Attempts, Evidence, without_labels
 from benchlib.stats.findings import describe_issues, issue_table
 from benchlib.stats.gate import FALSE_ALARMS, checked, common_notes, spending
@@ -23,7 +23,7 @@ from benchlib.stats.outcome import NOT_MEASURED, Outcome, Reason
 from benchlib.stats.paired import Test, paired_test
 from benchlib.stats.significance import mean_of, sum_by
 from benchlib.stats.watch_state import Watch, notes_on, tables_of
-from benchlib.workspace.options import Gate
+from benchlib.workspace.options import MARGIN, Gate
 
 BASELINE_RUNS = 7
 _STEADY = 0.8  # a case that was right this often, and is now wrong this often, is steadily lost
@@ -182,11 +182,11 @@ def watch(
     series: str | None = None,
     metric: str = "f1",
     findings: pd.DataFrame | None = None,
-    margin: float = 0.02,
+    margin: float = MARGIN,
     false_alarms: float = 0.05,
     period: int = 30,
     max_age: float | None = None,
-    min_coverage: float = 0.9,
+    min_coverage: float = MIN_COVERAGE,
 ) -> Watch:
     """Is the latest run of a series still as good as its baseline? See docs/gate.md.
 
@@ -250,7 +250,7 @@ def watch(
     ended = [attempts.completed[:, own][attempts.made[:, own]] for own in columns]
     table = {
         "run": names,
-        "date": pd.to_datetime([*runs["date"]], errors="coerce", utc=True, format="ISO8601"),
+        "date": nights.as_times(runs["date"]),
         scored or "found_again": scores.to_numpy(),
         "completion": [x.mean() if len(x) else nan for x in ended],
         "coverage": [state.coverage for state in states],

@@ -66,11 +66,14 @@ class Rules(NamedTuple):
     ] = None
 
 
+MARGIN = 0.02
+
+
 class Gate(NamedTuple):
     """When a run counts as worse than its baseline."""
 
     metric: Annotated[str, Flag("precision, recall, f1, f2, fpr or youden.")] = "f1"
-    margin: Annotated[float, Flag("A change smaller than this does not count.")] = 0.02
+    margin: Annotated[float, Flag("A change smaller than this does not count.")] = MARGIN
     min_coverage: MinCoverage = None
     fail_on: Annotated[
         list[str] | None,
