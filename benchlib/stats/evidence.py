@@ -138,6 +138,7 @@ class Attempts:
         # Findings on none of the suite's own labels, whatever triage made of them.
         decided = np.isin(rows["reason"], ("confirmed", "judged false", "ignored"))
         self.counts["stray"] = self.counts["unjudged"] + self._sum(cell, decided & own)
+        self.counts["pool missed"] = self._sum(cell, rows["reason"] == POOL_MISSED)
         self.counted = {name for name, counts in self.counts.items() if counts.any()}
 
     def _add_flaws(self, rows: Rows, cell: Codes) -> None:

@@ -96,9 +96,10 @@ def _each_run(series: Series, verdicts: pd.DataFrame) -> tuple[Sequence[float], 
 
     if series.metric:
         held = (rows.take(own, holding(own)) for own in map(attempts.runs.__getitem__, names))
+        good, bad = ("tp", "confirmed", "tn"), ("fp", "fn", "pool missed")
         right, judged = (
             sum_by(attempts.case_of, everything.where_answered(everything.count(*kinds)))
-            for kinds in (("tp", "confirmed", "tn"), ("tp", "confirmed", "tn", "fp", "fn"))
+            for kinds in (good, good + bad)
         )
         right, judged = by_run(right), by_run(judged)
         # An answer with no verdict, such as a quiet one to a pull request, has nothing wrong.

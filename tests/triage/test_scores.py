@@ -172,3 +172,12 @@ def test_what_triage_judged_false_is_in_the_chart_and_on_the_case(tmp_path):
     assert drawn == pytest.approx(100 * lost.share.sum()) == pytest.approx(100 / 3)
     told = bl.show_case(suite, runs, "c0").markup.striptags()
     assert "judged false by first; reported by a aRepeat 1" in told
+
+
+def test_a_confirmed_flaw_that_is_lost_is_wrong_on_the_night_map(project):
+    project.decide({10: "real", 30: "real"})
+    for night, spots in enumerate([[(10, 89), (30, 79)], [(10, 89)], []], 1):
+        project.scan(f"night-{night}", *spots)
+    runs = [replace(run, tool="t") for run in bl.load_runs(sorted(project.runs.glob("night*")))]
+    cases = bl.watch(bl.score(project.suite, runs), 1).cases
+    assert list(cases.loc["007"]) == [1, 0.5, 0]
