@@ -16,9 +16,16 @@ from benchlib.stats.rows import Rows
 
 
 def objections(
-    chosen: Sequence[Run], scoring: Scoring, metric: str, changes: pd.DataFrame | None
-) -> Iterator[str]:
-    """The gates that the chosen runs do not pass. A series of the same setup speaks for a run."""
+    chosen: Sequence[Run],
+    too_dear: Sequence[Run],
+    scoring: Scoring,
+    metric: str,
+    changes: pd.DataFrame | None,
+) -> tuple[list[str], list[str]]:
+    """The gates that the chosen runs do not pass: those that block, and those that are only told.
+
+    A series of the same setup speaks for a run.
+    """
     if changes is None:
         tools, series = {run.tool for run in chosen}, {run.series for run in chosen} - {None}
         related = [run for run in scoring.runs if run.tool in tools or run.series in series]
@@ -27,10 +34,19 @@ def objections(
     setup = attrgetter(*SETUP)
     alike = [x for x in scoring.runs if x.series and setup(x) in map(setup, chosen)]
     names = {run.name for run in (*chosen, *alike)}
+    # To do worse than another setup that the budget rules out is the price of that budget.
+    ruled_out = {x.name for x in too_dear if setup(x) not in map(setup, chosen)}
+    blocking, told = [], []
     for x in changes[changes["gate"] != PASSED].itertuples():
         # Joined with its baseline, as two scans with other rules may be, a run replaces nothing.
-        if x.candidate in names and x.baseline not in names:
-            yield f"{x.candidate} does not pass its gate ({x.verdict})"
+        if x.candidate not in names or x.baseline in names:
+            continue
+        text = f"{x.candidate} does not pass its gate ({x.verdict})"
+        if x.baseline in ruled_out:
+            told.append(f"{text} against {x.baseline}, which does not fit the budget.")
+        else:
+            blocking.append(text)
+    return blocking, told
 
 
 def advice(frontier: pd.DataFrame, against: Sequence[str]) -> Iterator[str]:

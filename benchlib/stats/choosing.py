@@ -292,8 +292,12 @@ def frontier(
         return empty
     halves = _halves([x for x in scoring.suite.cases if any(x.id in v.attempts for v in voters)])
     found = _search(scoring, voters, halves, metric)
+    too_dear = []
     if budget is not None:
+        tried = {n for setup in found["setup"] for n in setup.runs}
         found = found[found["cost"] <= budget]
+        fitting = {n for setup in found["setup"] for n in setup.runs}
+        too_dear = [voters[n].run for n in tried - fitting]
     front, scored = _front(scoring, voters, found, metric)
     if front.empty:
         return empty
@@ -333,8 +337,9 @@ def frontier(
         signature=signature(scoring.suite, matcher.profile, matcher.mode, matcher.min_confidence),
     )
     chosen = front["setup"].iloc[result["chosen"].argmax()]
-    against = [*objections([voters[n].run for n in chosen.runs], scoring, metric, changes)]
-    said = [*advice(result, against), *gaps(scored[chosen], scoring.suite, voters, budget)]
+    members = [voters[n].run for n in chosen.runs]
+    against, told = objections(members, too_dear, scoring, metric, changes)
+    said = [*advice(result, against), *told, *gaps(scored[chosen], scoring.suite, voters, budget)]
     return result.assign(
         blocked=result["chosen"] & bool(against),
         advice=[said if x else [] for x in result["chosen"]],

@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from msgspec.structs import replace
 
@@ -219,3 +220,22 @@ def test_a_run_that_does_not_pass_its_gate_is_not_shipped(suite, runs, objection
     assert row.advice[0].startswith("Ship nothing yet" if objection else f"Ship {row.setup}")
     assert (objection or "") in row.advice[0]
     assert set(row.runs) <= {run.name for run in bl.latest_runs(runs)}
+
+
+@pytest.mark.parametrize("order", [(1, 2), (2, 1)])
+def test_a_budget_buys_the_cheap_prompt_whichever_was_recorded_first(suite, order):
+    dates = [f"2026-03-0{day}" for day in order]
+    dear = agent("dear", EVERY, cost=9, tool="t", prompt_digest="a", date=dates[0])
+    cheap = agent("cheap", range(5), tool="t", prompt_digest="b", date=dates[1])
+    row = chosen(bl.frontier(suite, [dear, cheap], budget=1))
+    assert not row.blocked
+    assert row.advice[0].startswith("Ship cheap")
+    caveat = "cheap does not pass its gate (regressed) against dear, which does not fit the budget."
+    assert (caveat in row.advice) == (order == (1, 2))
+
+
+def test_a_gate_against_a_run_that_fits_the_budget_still_blocks(suite):
+    old = agent("v1", EVERY, tool="t", prompt_digest="a")
+    new = agent("v2", EVERY, cost=0.5, tool="t", prompt_digest="b")
+    gate = {"baseline": ["v1"], "candidate": ["v2"], "verdict": ["regressed"], "gate": ["failed"]}
+    assert chosen(bl.frontier(suite, [old, new], budget=1, changes=pd.DataFrame(gate))).blocked
