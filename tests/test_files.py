@@ -11,7 +11,11 @@ REFUSED = {
     "depth": ("[" * 51 + "]" * 51, "past the limit"),
     "size": ("#" * (2 << 20) + "\n", "larger than the limit"),
     "repeated key": ("a: 1\na: 2", "line 2.*repeated"),
-    "tab": ("a:\n\tb: 1", "line 2"),
+    "tab": ("é:\r\n\tb: 1", "line 2.*a tab"),
+    "indent": ("a:\n  b: 1\n c: 2", "line 3.*expected key"),
+    "open quote": ('a: 1\nb: "x\nc: 2\nd: 3\n', "quoted scalar from line 2"),
+    "no colon": ("a: 1\nb\n\nc: 2\n", "key from line 2"),
+    "two documents": ("a: 1\n---\nb: 2", "line 2.*single document"),
     "object": ("!!python/name:os.getcwd", "not usable YAML"),
     "wrong tag": ("a: !!bool maybe", "not usable YAML"),
 }

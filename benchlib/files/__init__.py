@@ -192,15 +192,24 @@ def is_yaml(path: Path) -> bool:
     return path.suffix.lower() in (".yaml", ".yml")
 
 
+def _yaml_fault(text: str, error: Exception) -> str:
+    """Say where and why YAML did not load."""
+    if not isinstance(error, yaml.MarkedYAMLError) or not error.problem_mark:
+        return f"not usable YAML ({' '.join(str(error).split())})"
+    mark, begun, cause = error.problem_mark, error.context_mark, error.problem
+    if text.startswith("\t", mark.index):  # the parser does not name the character
+        cause = "found a tab; indent with spaces"
+    elif begun and begun.line != mark.line:  # an open quote is noticed only lines later
+        cause = f"{error.context} from line {begun.line + 1}, {cause}"
+    return f"line {mark.line + 1}: not usable YAML ({cause})"
+
+
 def load_yaml(path: Path) -> Any:
     text = read_text(path, MAX_YAML_BYTES)
     try:
         return deepcopy(_parsed_yaml(text))
     except (yaml.YAMLError, ValueError, KeyError, TypeError) as error:  # the last: a wrong `!!tag`
-        mark = getattr(error, "problem_mark", None)
-        place = f"line {mark.line + 1}: " if mark else ""
-        cause = " ".join(str(getattr(error, "problem", None) or error).split())
-        raise InputError(f"{path}: {place}not usable YAML ({cause}); fix it") from None
+        raise InputError(f"{path}: {_yaml_fault(text, error)}; fix it") from None
 
 
 def normal_path(path: str) -> str:
