@@ -98,5 +98,5 @@ def side_by_side(
     if shared_units < FEWEST_SAMPLED:  # two samples may each be large, and hardly overlap
         before, after = before.alone(), after.alone()
     before, after = before.among(due), after.among(due - before.undrawn)
-    lost = {case: changed[case] for case in before.held & after.held if case in changed}
+    lost = {case: changed[case] for case in sorted(before.held & after.held) if case in changed}
     return before, after._replace(held=after.held.difference(lost), missing=after.missing | lost)

@@ -176,3 +176,10 @@ def test_markdown_keeps_tool_text_as_text(suite_of, agent, title):
     assert (page.count("<td>"), page.count("<h")) == (4, 1)
     assert not any(x in page for x in ("<img", "<a", "@team", "#12", "://", "www.example"))
     assert "old_1" in text
+
+
+def test_relabelled_cases_are_named_in_the_same_order_every_time(suite_of, agent):
+    suite, relabelled = suite_of(9), suite_of(cases=[case(f"v{n}", n == 8) for n in range(9)])
+    old, new = agent(suite, "old", "x" * 9), agent(suite, "new", "x" * 9)
+    result = bl.compare(pd.concat([bl.score(suite, old), bl.score(relabelled, new)]), "old", "new")
+    assert "8 label changed (v0, v1, v2, v3, v4, v5, v6, v7)" in told(result)
