@@ -36,7 +36,7 @@ def _text(name: str) -> str:
 @cache
 def bundled_data(name: str) -> Any:
     """One of the YAML files in benchlib/data."""
-    return yaml.load(_text(name), yaml.CSafeLoader)
+    return yaml.load(_text(name), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
 def spellings(section: str) -> Any:

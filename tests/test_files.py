@@ -12,7 +12,7 @@ REFUSED = {
     "size": ("#" * (2 << 20) + "\n", "larger than the limit"),
     "repeated key": ("a: 1\na: 2", "line 2.*repeated"),
     "tab": ("é:\r\n\tb: 1", "line 2.*a tab"),
-    "indent": ("a:\n  b: 1\n c: 2", "line 3.*expected key"),
+    "indent": ("a:\n  b: 1\n c: 2", "line 3.*block mapping from line 1"),
     "open quote": ('a: 1\nb: "x\nc: 2\nd: 3\n', "quoted scalar from line 2"),
     "no colon": ("a: 1\nb\n\nc: 2\n", "key from line 2"),
     "two documents": ("a: 1\n---\nb: 2", "line 2.*single document"),
@@ -76,3 +76,8 @@ def test_parsed_yaml_is_never_shared_or_stale(tmp_path):
 def test_lines_are_counted_alike_whatever_ends_them(end):
     assert files.split_lines(f"a{end}{end}b\fc{end}") == ["a", "", "b\fc"]
     assert files.split_lines("") == []
+
+
+def test_yaml_with_an_emoji_escaped_as_in_json_opens(tmp_path):
+    (path := tmp_path / "notes.yaml").write_text('notes: "fixed \\ud83d\\ude00"\n')
+    assert files.load_yaml(path)["notes"].startswith("fixed ")

@@ -135,8 +135,11 @@ def load_json(path: Path) -> Any:
         raise InputError(f"{path}: {json_fault(data, error)}; fix it or save it again") from None
 
 
-class _Loader(yaml.CSafeLoader):
-    """Refuses repeated keys, and keeps the spelling of `007`, `1.10` and dates."""
+class _Loader(yaml.SafeLoader):
+    """Refuses repeated keys, and keeps the spelling of `007`, `1.10` and dates.
+
+    libyaml is faster, but it refuses an emoji that is escaped as in JSON.
+    """
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -197,7 +200,7 @@ def _yaml_fault(text: str, error: Exception) -> str:
     if not isinstance(error, yaml.MarkedYAMLError) or not error.problem_mark:
         return f"not usable YAML ({' '.join(str(error).split())})"
     mark, begun, cause = error.problem_mark, error.context_mark, error.problem
-    if text.startswith("\t", mark.index):  # the parser does not name the character
+    if text.startswith("\t", mark.index):
         cause = "found a tab; indent with spaces"
     elif begun and begun.line != mark.line:  # an open quote is noticed only lines later
         cause = f"{error.context} from line {begun.line + 1}, {cause}"

@@ -97,13 +97,13 @@ def _each_run(series: Series, verdicts: pd.DataFrame) -> tuple[Sequence[float], 
     if series.metric:
         held = (rows.take(own, holding(own)) for own in map(attempts.runs.__getitem__, names))
         good, bad = ("tp", "confirmed", "tn"), ("fp", "fn", "pool missed")
-        right, judged = (
-            sum_by(attempts.case_of, everything.where_answered(everything.count(*kinds)))
-            for kinds in (good, good + bad)
+        right, judged, told = (
+            by_run(sum_by(attempts.case_of, everything.where_answered(everything.count(*kinds))))
+            for kinds in (good, good + bad, ("unjudged",))
         )
-        right, judged = by_run(right), by_run(judged)
-        # An answer with no verdict, such as a quiet one to a pull request, has nothing wrong.
-        cases = pd.DataFrame(np.where(judged == 0, 1, divide(right, judged)), attempts.cases, names)
+        # An answer with no verdict is known to be right only if it is quiet.
+        shares = np.where(judged == 0, told == 0, divide(right, judged))
+        cases = pd.DataFrame(shares, attempts.cases, names)
         cases = cases[np.nansum(judged, 1) + np.isnan(judged).sum(1) > 0]
         return [rows.total(own, series.metric) for own in held], cases.rename_axis("case")
     found, _, issues = everything.issues

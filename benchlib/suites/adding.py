@@ -286,9 +286,7 @@ def _as_yaml(path: Path, content: dict[str, Any], entries: list[Entry]) -> str:
     added = yaml.safe_dump(entries, sort_keys=False, allow_unicode=True)
     longer = text + textwrap.indent(added, indent[1] if indent else "")
     with suppress(yaml.YAMLError, KeyError, TypeError):
-        # With the parser that loads the suite, as `safe_load` refuses a tab before a comment.
-        before, after = (yaml.load(x, yaml.CSafeLoader)["cases"] for x in (text, longer))
-        if after == before + entries:
+        if yaml.safe_load(longer)["cases"] == yaml.safe_load(text)["cases"] + entries:
             return longer
     raise InputError(f"{path}: cannot add to it; make `cases` its last key, with a `-` for each")
 

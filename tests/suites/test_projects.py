@@ -90,14 +90,3 @@ def test_a_csv_can_name_a_folder_with_no_label(tmp_path):
     (tmp_path / "s.csv").write_text("file,vulnerable\napp,unlabelled\napp,true\n")
     with pytest.raises(InputError, match="another row"):
         bl.load_suite(tmp_path / "s.csv")
-
-
-def test_a_yaml_suite_that_loads_can_be_added_to(run, tmp_path):
-    for name in "ab":
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "app.py").write_text(f"{name} = 1\n")
-    path = tmp_path / "suite.yaml"
-    path.write_text("schema_version: 2\ncases:\n- case_id: a\t# mine\n  file: a\n")
-    assert run("suite", "add", path, "--dir", tmp_path / "b").code == 0
-    assert len(bl.load_suite(path).cases) == 2
-    assert "\t# mine" in path.read_text()

@@ -181,3 +181,12 @@ def test_a_confirmed_flaw_that_is_lost_is_wrong_on_the_night_map(project):
     runs = [replace(run, tool="t") for run in bl.load_runs(sorted(project.runs.glob("night*")))]
     cases = bl.watch(bl.score(project.suite, runs), 1).cases
     assert list(cases.loc["007"]) == [1, 0.5, 0]
+
+
+def test_an_answer_that_nobody_judged_is_not_right_on_the_night_map(project):
+    project.decide({10: "false"})
+    for night, spots in enumerate([[(10, 89)], [(30, 79)], []], 1):
+        project.scan(f"night-{night}", *spots)
+    runs = [replace(run, tool="t") for run in bl.load_runs(sorted(project.runs.glob("night*")))]
+    cases = bl.watch(bl.score(project.suite, runs), 1).cases
+    assert list(cases.loc["007"]) == [0, 0, 1]
