@@ -117,7 +117,11 @@ def _lead_is_void(leader: _Haul, rival: _Haul) -> bool:
     return leader.confirmed < 0.75 * rival.confirmed and leader.f1() < rival.f1()
 
 
-def _ranks(rivals: dict[str, Rows], metric: str) -> dict[str, float]:
+def _hauls(rivals: dict[str, Rows]) -> dict[str, _Haul]:
+    return {run: _haul(rows) for run, rows in rivals.items()}
+
+
+def _ranks(rivals: dict[str, Rows], hauls: dict[str, _Haul], metric: str) -> dict[str, float]:
     """Best first. An incomplete run has no rank, and takes none from the others."""
     held = {run: coverage_of(rows) for run, rows in rivals.items()}
     due = {case for own in held.values() for case in (*own.held, *own.missing)}
@@ -129,9 +133,8 @@ def _ranks(rivals: dict[str, Rows], metric: str) -> dict[str, float]:
     rounded = pd.Series(scores, dtype=float).round(9).reindex(sorted(rivals))
     places = rounded.rank(method="min", ascending=metric == "fpr").sort_values(kind="stable")
     # From the bottom up, each run goes behind the last one over which its lead is void.
-    hauls = {run: _haul(rivals[run]) for run in scores}
     for run in places.dropna().index[::-1]:
-        behind = (x for x in hauls if places[x] >= places[run] and x != run)
+        behind = (x for x in scores if places[x] >= places[run] and x != run)
         passed_by = [places[x] for x in behind if _lead_is_void(hauls[run], hauls[x])]
         places[run] = max([places[run], *(place + 1e-3 for place in passed_by)])
     return dict(places.rank(method="min").sort_values(kind="stable"))
@@ -142,7 +145,7 @@ def ranked(runs: dict[str, Rows], metric: str) -> pd.DataFrame:
     table = [
         (languages, run, total(runs[run], metric), rank)
         for languages, own, rivals in _fields(runs)
-        for run, rank in _ranks(rivals, metric).items()
+        for run, rank in _ranks(rivals, _hauls(rivals), metric).items()
         if run in own
     ]
     return pd.DataFrame(table, columns=["languages", "run", metric, "rank"])
@@ -178,9 +181,9 @@ def pairs_to_test(runs: list[str]) -> list[tuple[str, str]]:
 
 def _standings(runs: dict[str, Rows], metric: str) -> Iterator[dict[str, Any]]:
     for languages, own, rivals in _fields(runs):
-        ranks, tied = _ranks(rivals, metric), {run: list[str]() for run in rivals}
+        hauls = _hauls(rivals)
+        ranks, tied = _ranks(rivals, hauls, metric), {run: list[str]() for run in rivals}
         order = [run for run in ranks if not isnan(ranks[run])]
-        hauls = {run: _haul(rivals[run]) for run in order}
         for x, y in (pair for pair in pairs_to_test(order) if set(pair) & set(own)):
             if _lead_is_void(hauls[y], hauls[x]):
                 continue  # the score alone would not tell them apart
