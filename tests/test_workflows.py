@@ -240,7 +240,7 @@ def test_the_workflow_installs_benchlib_and_builds_the_site_if_asked(hub):
     assert "nightly" in index
     assert "claude-review" not in index
     pages = (hub.folder / "artifacts/site").rglob("*.html")
-    assert not [x.name for x in pages if "sink</span>" in x.read_text()]
+    assert not [x.name for x in pages if "sink(" in re.sub("<[^>]*>", "", x.read_text())]
 
 
 def test_each_flag_works_alone_and_nothing_is_overwritten(run, tmp_path, monkeypatch):
